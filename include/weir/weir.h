@@ -1,0 +1,20 @@
+/* Weir: parallel event-time dataflow. */
+#ifndef WEIR_WEIR_H
+#define WEIR_WEIR_H
+
+#include <weir/context.h>
+#include <weir/driver.h>
+#include <weir/input.h>
+#include <weir/job.h>
+#include <weir/join.h>
+#include <weir/process.h>
+#include <weir/sink.h>
+#include <weir/source.h>
+#include <weir/stats.h>
+#include <weir/stream.h>
+#include <weir/time.h>
+#include <weir/transform.h>
+#include <weir/type.h>
+#include <weir/window.h>
+
+#endif
