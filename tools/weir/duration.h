@@ -1,0 +1,11 @@
+/* Durations as people type them. */
+#ifndef WEIR_TOOL_DURATION_H
+#define WEIR_TOOL_DURATION_H
+
+#include <weir/time.h>
+
+/* Reads a number and a unit (ns, us, ms, s, m, h, d or w), such as "12500ms", "-2s" or "1.5h", or
+ * several, as in "1h30m". Fails unless that is a whole number of nanoseconds that fits. */
+bool parse_duration(const char *text, weir_duration *out);
+
+#endif
