@@ -1,19 +1,41 @@
-cmake_minimum_required(VERSION 3.20)
-project(weir VERSION 0.1.0 LANGUAGES C CXX)
+cmake_minimum_required(VERSION 3.21)
 
-if(NOT CMAKE_BUILD_TYPE)
-    set(CMAKE_BUILD_TYPE Release)
-endif()
-set(CMAKE_C_STANDARD 11)
-set(CMAKE_CXX_STANDARD 17)
-set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-add_compile_options(-Wall -Wextra -Wshadow)
+file(STRINGS include/weir/base.h version REGEX "#define WEIR_VERSION ")
+string(REGEX MATCH "[0-9.]+" version "${version}")
+project(weir VERSION ${version} DESCRIPTION "Parallel event-time dataflow" LANGUAGES C)
 
-find_package(Threads REQUIRED)
+include(GNUInstallDirs)
+include(tools/cmake/Options.cmake)
+include(tools/cmake/Targets.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS runtime/*.c operators/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/operators/formats/")
-add_library(weir_core STATIC ${core_sources})
-target_include_directories(weir_core PUBLIC include PRIVATE .)
-target_compile_definitions(weir_core PRIVATE _GNU_SOURCE)
-target_link_libraries(weir_core PUBLIC Threads::Threads m)
+file(GLOB_RECURSE format_sources CONFIGURE_DEPENDS operators/formats/*.c)
+list(REMOVE_ITEM core_sources ${format_sources})
+if(core_sources)
+weir_add_component(core
+    SOURCES ${core_sources}
+    PACKAGES ck
+    HEADER_PACKAGES libxxhash
+    LIBRARIES -pthread -lm)
+endif()
+
+function(weir_add_pending directory)
+    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${directory}/CMakeLists.txt)
+        add_subdirectory(${directory})
+    endif()
+endfunction()
+
+if(WEIR_BUILD_FORMATS)
+    enable_language(CXX)
+    weir_add_pending(operators/formats)
+endif()
+
+if(WEIR_BUILD_TOOLS)
+    weir_add_pending(tools/weir)
+    weir_add_pending(benchmarks)
+endif()
+
+if(WEIR_BUILD_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()
