@@ -30,7 +30,7 @@ if(WEIR_BUILD_FORMATS)
     weir_add_pending(operators/formats)
 endif()
 
-if(WEIR_BUILD_TOOLS)
+if(WEIR_BUILD_TOOLS AND TARGET weir_core)
     weir_add_pending(tools/weir)
     weir_add_pending(benchmarks)
 endif()

@@ -1,0 +1,68 @@
+/* The pieces of graph that most workloads share. */
+#ifndef WEIR_BENCH_STAGES_H
+#define WEIR_BENCH_STAGES_H
+
+#include "workload.h"
+
+/* The usual result. Its figure is the sum of the values, unless a workload says otherwise. */
+struct result {
+    weir_time window_start;
+    uint64_t key;
+    int64_t count;
+    int64_t figure;
+};
+
+/* A result with no window. */
+struct share {
+    uint64_t key;
+    int64_t count;
+    int64_t figure;
+};
+
+/* The fields that the results of every window begin with. */
+#define WINDOW_FIELDS(record)                                                   \
+    WEIR_TIME(record, window_start, WEIR_NANOSECONDS), WEIR_FIELD(record, key), \
+        WEIR_FIELD(record, count)
+
+extern const weir_type *const event_type;
+extern const weir_type *const result_type;
+extern const weir_type *const share_type;
+
+static inline int64_t to_ms(weir_time time)
+{
+    return time / WEIR_MILLISECONDS;
+}
+
+/* Gives a source event time, with the events' bound, and returns it. */
+weir_stream *in_event_time(weir_stream *source);
+
+/* One source, without time, with a split for each of the dataset's sources. */
+weir_stream *from_arrays(struct trial *trial, const weir_type *type, void *const arrays[SOURCES]);
+weir_stream *from_untimed_events(struct trial *trial);
+
+/* The events in event time: all of them, or those of one source. */
+weir_stream *from_events(struct trial *trial);
+weir_stream *from_one_source(struct trial *trial, size_t source);
+
+/* A window of the workload's shape over a keyed stream, with results of `type` and no aggregates.
+ */
+weir_stream *open_window(struct trial *trial, weir_stream *keyed, const weir_type *type);
+
+/* Adds the count of the records and the sum of their values, and returns the window. */
+weir_stream *count_and_sum(weir_stream *window);
+
+/* The same for a window by key, which gives struct result. */
+weir_stream *sum_by_key(struct trial *trial, weir_stream *events);
+
+/* Ends a stream in a concurrent sink, whose callback passes each batch's tally to add_tally. */
+void to_tally(struct trial *trial, weir_stream *stream, weir_batch_fn *sink);
+void add_tally(const weir_context *context, void *trial, struct tally tally);
+
+/* Sinks for struct result and struct share. */
+weir_batch_fn tally_results;
+weir_batch_fn tally_shares;
+
+/* The whole of the usual job after its source: sum_by_key, then tally_results. */
+void sum_and_tally(struct trial *trial, weir_stream *events);
+
+#endif

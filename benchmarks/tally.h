@@ -1,0 +1,43 @@
+/* A summary of results that does not depend on their order. Equal tallies mean equal work. */
+#ifndef WEIR_BENCH_TALLY_H
+#define WEIR_BENCH_TALLY_H
+
+#include <math.h>
+
+#include "events.h"
+
+struct tally {
+    uint64_t results;
+    uint64_t checksum;
+    double reals; /* The sum of the figures that rounding or a sketch keeps out of the checksum. */
+};
+
+static inline void tally_result(struct tally *tally, uint64_t key, int64_t start_ms, int64_t count,
+                                int64_t figure)
+{
+    uint64_t totals = mix((uint64_t)count ^ mix((uint64_t)figure));
+    tally->results++;
+    tally->checksum += mix(key ^ mix((uint64_t)start_ms ^ totals));
+}
+
+/* For when timing decides how a key's events are divided among results. The checksum is linear in
+ * `count` and `sum`, so every division gives the same. */
+static inline void tally_share(struct tally *tally, uint64_t key, int64_t count, int64_t sum)
+{
+    tally->results++;
+    tally->checksum += mix(key + 1) * (uint64_t)count + mix(key + 2) * (uint64_t)sum;
+}
+
+static inline void tally_real(struct tally *tally, double figure)
+{
+    tally->reals += isnan(figure) ? 0 : figure;
+}
+
+static inline void tally_merge(struct tally *into, struct tally from)
+{
+    into->results += from.results;
+    into->checksum += from.checksum;
+    into->reals += from.reals;
+}
+
+#endif

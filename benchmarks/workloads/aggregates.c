@@ -1,0 +1,232 @@
+/* The tumble job, with another aggregate in place of its sum. */
+#include "stages.h"
+
+#define QUANTILE 0.75
+#define ROUNDING_ERROR 1e-9
+#define QUANTILE_ERROR 0.01
+
+struct real_result {
+    weir_time window_start;
+    uint64_t key;
+    int64_t count;
+    double figure;
+};
+WEIR_TYPE(real_result_type, struct real_result, WINDOW_FIELDS(struct real_result),
+          WEIR_FIELD(struct real_result, figure));
+
+static void tally_real_results(weir_context *context, const void *records, size_t count,
+                               void *trial)
+{
+    struct tally tally = {0};
+    for (const struct real_result *result = records; count > 0; result++, count--) {
+        tally_result(&tally, result->key, to_ms(result->window_start), result->count, 0);
+        tally_real(&tally, result->figure);
+    }
+    add_tally(context, trial, tally);
+}
+
+/* A window whose figure is yet to be chosen. The figure is real if the workload has a tolerance. */
+static weir_stream *counting_window(struct trial *trial)
+{
+    bool real = trial->workload->tolerance > 0;
+    weir_stream *keyed = weir_key_by(from_events(trial), "key");
+    weir_stream *window = open_window(trial, keyed, real ? &real_result_type : result_type);
+    weir_aggregate(window, "count", WEIR_COUNT, NULL);
+    return window;
+}
+
+static void tally_window(struct trial *trial, weir_stream *window)
+{
+    to_tally(trial, window, trial->workload->tolerance > 0 ? tally_real_results : tally_results);
+}
+
+static void build_built_in(struct trial *trial)
+{
+    weir_stream *window = counting_window(trial);
+    weir_aggregate(window, "figure", trial->workload->aggregate, "value");
+    tally_window(trial, window);
+}
+
+static void build_weighted_mean(struct trial *trial)
+{
+    weir_stream *window = counting_window(trial);
+    weir_aggregate_weighted_mean(window, "figure", "value", "value");
+    tally_window(trial, window);
+}
+
+static void build_quantile(struct trial *trial)
+{
+    weir_stream *window = counting_window(trial);
+    weir_aggregate_quantile(window, "figure", "value", QUANTILE);
+    tally_window(trial, window);
+}
+
+static void add_squares(void *const *accumulators, const void *records, size_t count, void *user)
+{
+    (void)user;
+    const struct event *events = records;
+    for (size_t i = 0; i < count; i++) {
+        *(int64_t *)accumulators[i] += events[i].value * events[i].value;
+    }
+}
+
+static void merge_squares(void *into, const void *from, void *user)
+{
+    (void)user;
+    *(int64_t *)into += *(const int64_t *)from;
+}
+
+static void finish_squares(const void *accumulator, void *figure, void *user)
+{
+    (void)user;
+    *(int64_t *)figure = *(const int64_t *)accumulator;
+}
+
+static void build_user_aggregate(struct trial *trial)
+{
+    weir_stream *window = counting_window(trial);
+    weir_aggregate_with(window, "figure", sizeof(int64_t), add_squares, merge_squares,
+                        finish_squares, NULL);
+    tally_window(trial, window);
+}
+
+/* Depends on the order of the records, as no mergeable aggregate can. */
+static void count_rises(const void *records, size_t count, void *figure, void *user)
+{
+    (void)user;
+    const struct event *events = records;
+    int64_t rises = 0;
+    for (size_t i = 1; i < count; i++) {
+        rises += events[i].value > events[i - 1].value;
+    }
+    *(int64_t *)figure = rises;
+}
+
+static void build_all_records(struct trial *trial)
+{
+    weir_stream *window = counting_window(trial);
+    weir_aggregate_all(window, "figure", count_rises, NULL);
+    tally_window(trial, window);
+}
+
+/* ---- The same figures, the plain way ---- */
+
+static void expect_integer(struct span window, struct tally *tally, int64_t figure)
+{
+    tally_result(tally, window.key, window.start_ms, (int64_t)window.count, figure);
+}
+
+static void expect_real(struct span window, struct tally *tally, double figure)
+{
+    expect_integer(window, tally, 0);
+    tally_real(tally, figure);
+}
+
+/* The value that would be at `rank`, from 1, if the window's values were sorted. */
+static int64_t value_at_rank(struct span window, size_t rank)
+{
+    size_t counts[VALUE_RANGE] = {0};
+    for (size_t i = 0; i < window.count; i++) {
+        counts[window.events[i].event.value]++;
+    }
+    int64_t value = 0;
+    for (size_t seen = counts[0]; seen < rank; seen += counts[value]) {
+        value++;
+    }
+    return value;
+}
+
+static void measure_min(struct span window, struct tally *tally)
+{
+    expect_integer(window, tally, value_at_rank(window, 1));
+}
+
+static void measure_max(struct span window, struct tally *tally)
+{
+    expect_integer(window, tally, value_at_rank(window, window.count));
+}
+
+static void measure_first(struct span window, struct tally *tally)
+{
+    expect_integer(window, tally, window.events[0].event.value);
+}
+
+static void measure_last(struct span window, struct tally *tally)
+{
+    expect_integer(window, tally, window.events[window.count - 1].event.value);
+}
+
+static void measure_distinct(struct span window, struct tally *tally)
+{
+    bool seen[VALUE_RANGE] = {0};
+    int64_t distinct = 0;
+    for (size_t i = 0; i < window.count; i++) {
+        distinct += !seen[window.events[i].event.value];
+        seen[window.events[i].event.value] = true;
+    }
+    expect_integer(window, tally, distinct);
+}
+
+static void measure_rises(struct span window, struct tally *tally)
+{
+    int64_t rises = 0;
+    for (size_t i = 0; i + 1 < window.count; i++) {
+        rises += window.events[i].event.value < window.events[i + 1].event.value;
+    }
+    expect_integer(window, tally, rises);
+}
+
+static void measure_mean(struct span window, struct tally *tally)
+{
+    expect_real(window, tally, (double)span_sum(window) / (double)window.count);
+}
+
+static void measure_weighted_mean(struct span window, struct tally *tally)
+{
+    expect_real(window, tally, (double)span_sum_of_squares(window) / (double)span_sum(window));
+}
+
+static void measure_stddev(struct span window, struct tally *tally)
+{
+    int64_t count = (int64_t)window.count;
+    int64_t sum = span_sum(window);
+    int64_t spread = count * span_sum_of_squares(window) - sum * sum;
+    expect_real(window, tally, sqrt((double)spread / (double)(count * (count - 1))));
+}
+
+static void measure_quantile(struct span window, struct tally *tally)
+{
+    size_t rank = (size_t)ceil(QUANTILE * (double)window.count);
+    expect_real(window, tally, (double)value_at_rank(window, rank));
+}
+
+/* clang-format off */
+const struct workload aggregate_workloads[] = {
+    {"min", "tumble, with the least value",
+     TUMBLE, .build = build_built_in, .aggregate = WEIR_MIN, .measure = measure_min},
+    {"max", "tumble, with the greatest value",
+     TUMBLE, .build = build_built_in, .aggregate = WEIR_MAX, .measure = measure_max},
+    {"first", "tumble, with the earliest value",
+     TUMBLE, .build = build_built_in, .aggregate = WEIR_FIRST, .measure = measure_first},
+    {"last", "tumble, with the latest value",
+     TUMBLE, .build = build_built_in, .aggregate = WEIR_LAST, .measure = measure_last},
+    {"distinct", "tumble, with the number of different values",
+     TUMBLE, .build = build_built_in, .aggregate = WEIR_DISTINCT, .measure = measure_distinct},
+    {"mean", "tumble, with the mean",
+     TUMBLE, .build = build_built_in, .aggregate = WEIR_MEAN, .measure = measure_mean,
+     .tolerance = ROUNDING_ERROR},
+    {"stddev", "tumble, with the standard deviation",
+     TUMBLE, .build = build_built_in, .aggregate = WEIR_STDDEV, .measure = measure_stddev,
+     .tolerance = ROUNDING_ERROR},
+    {"weighted-mean", "tumble, with a weighted mean",
+     TUMBLE, .build = build_weighted_mean, .measure = measure_weighted_mean,
+     .tolerance = ROUNDING_ERROR},
+    {"quantile", "tumble, with the upper quartile",
+     TUMBLE, .build = build_quantile, .measure = measure_quantile, .tolerance = QUANTILE_ERROR},
+    {"user-aggregate", "tumble, with a sum of squares written as add, merge and finish",
+     TUMBLE, .build = build_user_aggregate, .measure = measure_squares},
+    {"all-records", "tumble, with a function over each window's records in order",
+     TUMBLE, .build = build_all_records, .measure = measure_rises},
+    {0},
+};
+/* clang-format on */

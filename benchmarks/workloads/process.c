@@ -1,0 +1,119 @@
+/* Keyed process functions. */
+#include "stages.h"
+
+#define SILENCE_MS 2000
+enum { SILENCE_TIMER };
+
+struct running_count {
+    uint64_t key;
+    int64_t count;
+};
+WEIR_TYPE(running_count_type, struct running_count, WEIR_FIELD(struct running_count, key),
+          WEIR_FIELD(struct running_count, count));
+
+static void count_events(weir_context *context, const void *records, void *const *states,
+                         size_t count, void *user)
+{
+    (void)user;
+    const struct event *events = records;
+    for (size_t i = 0; i < count; i++) {
+        int64_t *seen = states[i];
+        weir_emit(context, i, &(struct running_count){events[i].key, ++*seen});
+    }
+}
+
+static void tally_counts(weir_context *context, const void *records, size_t count, void *trial)
+{
+    struct tally tally = {0};
+    for (const struct running_count *result = records; count > 0; result++, count--) {
+        tally_result(&tally, result->key, 0, result->count, 0);
+    }
+    add_tally(context, trial, tally);
+}
+
+static void build_keyed(struct trial *trial)
+{
+    weir_stream *keyed = weir_key_by(from_events(trial), "key");
+    to_tally(trial, weir_process(keyed, &running_count_type, sizeof(int64_t), count_events, NULL),
+             tally_counts);
+}
+
+static void measure_counts(struct span all, struct tally *tally)
+{
+    for (size_t seen = 1; seen <= all.count; seen++) {
+        tally_result(tally, all.key, 0, (int64_t)seen, 0);
+    }
+}
+
+static void add_to_burst(weir_context *context, const void *records, void *const *states,
+                         size_t count, void *user)
+{
+    (void)user;
+    const struct event *events = records;
+    for (size_t i = 0; i < count; i++) {
+        struct share *burst = states[i];
+        *burst = (struct share){events[i].key, burst->count + 1, burst->figure + events[i].value};
+        weir_set_timer(context, i, SILENCE_TIMER, (events[i].ts + SILENCE_MS) * WEIR_MILLISECONDS);
+    }
+}
+
+static void end_bursts(weir_context *context, const void *keys, void *const *states, size_t count,
+                       void *user)
+{
+    (void)keys;
+    (void)user;
+    for (size_t i = 0; i < count; i++) {
+        weir_emit(context, i, states[i]);
+        weir_clear_state(context, i);
+    }
+}
+
+static void build_timers(struct trial *trial)
+{
+    weir_stream *keyed = weir_key_by(from_events(trial), "key");
+    weir_stream *bursts = weir_process(keyed, share_type, sizeof(struct share), add_to_burst, NULL);
+    weir_add_timer(bursts, SILENCE_TIMER, WEIR_EVENT_TIME, end_bursts);
+    weir_set_ring_at_end(bursts);
+    to_tally(trial, bursts, tally_shares);
+}
+
+static void rank_events(weir_context *context, const void *records, void *const *states,
+                        size_t count, void *user)
+{
+    (void)user;
+    const struct event *events = records;
+    for (size_t i = 0; i < count; i++) {
+        int64_t *seen = states[i];
+        weir_time time = events[i].ts * WEIR_MILLISECONDS;
+        weir_emit(context, i, &(struct result){time, events[i].key, ++*seen, 0});
+    }
+}
+
+static void build_ordered(struct trial *trial)
+{
+    weir_stream *keyed = weir_key_by(from_events(trial), "key");
+    weir_stream *ranks = weir_process(keyed, result_type, sizeof(int64_t), rank_events, NULL);
+    weir_set_event_time_order(ranks);
+    weir_discard(weir_side(ranks, WEIR_LATE));
+    to_tally(trial, ranks, tally_results);
+}
+
+static void measure_ranks(struct span all, struct tally *tally)
+{
+    for (size_t i = 0; i < all.count; i++) {
+        tally_result(tally, all.key, all.events[i].event.ts, (int64_t)i + 1, 0);
+    }
+}
+
+/* clang-format off */
+const struct workload process_workloads[] = {
+    {"keyed", "a function keeps a count for 100,000 keys, and emits it for every event",
+     .keys = 100000, .build = build_keyed, .measure = measure_counts},
+    {"timers", "every event resets its key's timer, which reports after 2 s of silence",
+     .keys = 100000, .build = build_timers, .measure = measure_share,
+     .timing_decides_results = true},
+    {"ordered", "keyed, with each key's events delivered in event-time order",
+     .keys = 100000, .build = build_ordered, .measure = measure_ranks},
+    {0},
+};
+/* clang-format on */
