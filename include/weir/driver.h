@@ -27,6 +27,10 @@ WEIR_API weir_status weir_driver_settle(weir_job *job);
 /* Settles, moves the clock forward, and settles again. */
 WEIR_API weir_status weir_driver_advance(weir_job *job, weir_duration duration);
 
+/* Moves the clock forward and runs nothing, as if the job had stalled. A callback may call it, to
+ * stand for slow work. */
+WEIR_API void weir_driver_stall(weir_job *job, weir_duration duration);
+
 WEIR_END_DECLS
 
 #endif

@@ -133,7 +133,8 @@ WEIR_API void weir_wake(weir_stream *source);
 typedef bool weir_assist_fn(void *user);
 
 /* Lends the source the workers that have nothing else to do. They call `assist` concurrently with
- * each other and with reads and hooks, until the job's other tasks have stopped. */
+ * each other and with reads and hooks, and may be in a call while a task closes:
+ * free what it uses at WEIR_JOB_ENDED or later. */
 WEIR_API void weir_set_assistant(weir_stream *source, weir_assist_fn *assist);
 
 WEIR_END_DECLS

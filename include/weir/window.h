@@ -21,7 +21,8 @@ WEIR_API weir_stream *weir_session(weir_stream *stream, weir_duration gap);
 
 /* After every `slide` records of a key, fires over its last `size`, or all if there are fewer.
  * Records that no result has covered by the end of the input fire as WEIR_FIRED_CUT_SHORT. The
- * results have no `window_start` or `window_end`, and take the time of their last record. */
+ * results have no `window_start` or `window_end`, and take the time of their last record,
+ * or the watermark if that is later. */
 WEIR_API weir_stream *weir_count_window(weir_stream *stream, size_t size, size_t slide);
 
 /* Moves tumbling or sliding windows off the epoch, by less than the slide in either direction. */

@@ -1,0 +1,245 @@
+#include "runtime/base/memory.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include <weir/job.h>
+
+#if defined(__SANITIZE_ADDRESS__)
+#define ADDRESS_SANITIZER
+#elif defined(__has_feature)
+#if __has_feature(address_sanitizer)
+#define ADDRESS_SANITIZER
+#endif
+#endif
+
+enum {
+    CELL_STEP = 32,
+#ifdef ADDRESS_SANITIZER
+    LARGEST_CELL = 0, /* Cells would hide overruns and stale pointers from it. */
+#else
+    LARGEST_CELL = CELL_STEP * MEMORY_SIZE_CLASSES,
+#endif
+    SLAB_SIZE = 16 << 10,
+    HUGE_PAGE = 2 << 20,
+    FIRST_CHUNK_SIZE = 4 << 10,
+    ARENA_ALIGNMENT = 16,
+};
+
+/* Far beyond any machine, and small enough that adding a header cannot overflow. */
+#define LARGEST_BLOCK (SIZE_MAX / 4)
+
+struct block {
+    alignas(CACHE_LINE) struct block *next;
+    struct block **link; /* Whatever points at this block. */
+    size_t mapped_size;  /* 0 if it came from the C library. */
+};
+
+/* Fresh pages are zero and cost nothing until touched. Huge ones spare large tables most of their
+ * page faults and TLB misses. */
+static struct block *map_block(size_t size)
+{
+    size = round_up(size, HUGE_PAGE);
+    struct block *block =
+        mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (block == MAP_FAILED) {
+        return NULL;
+    }
+    (void)madvise(block, size, MADV_HUGEPAGE);
+    block->mapped_size = size;
+    return block;
+}
+
+static struct block *allocate_block(size_t size)
+{
+    void *block = NULL;
+    return posix_memalign(&block, CACHE_LINE, size) == 0 ? memset(block, 0, size) : NULL;
+}
+
+static void *new_block(struct memory *memory, size_t size)
+{
+    struct block *block = NULL;
+    if (size <= LARGEST_BLOCK) {
+        size += sizeof *block;
+        block = size >= HUGE_PAGE / 2 ? map_block(size) : allocate_block(size);
+    }
+    if (!block) {
+        weir_job_fail(memory->job, WEIR_NO_MEMORY, "out of memory");
+        return NULL;
+    }
+    block->next = memory->blocks;
+    block->link = &memory->blocks;
+    if (block->next) {
+        block->next->link = &block->next;
+    }
+    memory->blocks = block;
+    return block + 1;
+}
+
+static void free_block(struct block *block)
+{
+    if (block->mapped_size) {
+        munmap(block, block->mapped_size);
+    } else {
+        free(block);
+    }
+}
+
+static bool is_cell(size_t size)
+{
+    return size > 0 && size <= LARGEST_CELL;
+}
+
+static void **free_list(struct memory *memory, size_t size)
+{
+    return &memory->free_cells[(size - 1) / CELL_STEP];
+}
+
+static void *new_cell(struct memory *memory, size_t size)
+{
+    void **list = free_list(memory, size);
+    void *cell = *list;
+    if (cell) {
+        memcpy(list, cell, sizeof *list);
+        return memset(cell, 0, size);
+    }
+    size = round_up(size, CELL_STEP);
+    if (memory->slab_left < size) {
+        char *slab = new_block(memory, SLAB_SIZE);
+        if (!slab) {
+            return NULL;
+        }
+        memory->slab = slab;
+        memory->slab_left = SLAB_SIZE;
+    }
+    memory->slab_left -= size;
+    return memory->slab + memory->slab_left;
+}
+
+void *memory_try(struct memory *memory, size_t size)
+{
+    void *bytes = is_cell(size) ? new_cell(memory, size) : new_block(memory, size);
+    if (bytes) {
+        gauge_add(&memory->bytes, (int64_t)size);
+    }
+    return bytes;
+}
+
+noreturn void memory_escape(struct memory *memory)
+{
+    longjmp(*memory->escape, 1);
+}
+
+static void *or_escape(struct memory *memory, void *bytes)
+{
+    if (!bytes) {
+        memory_escape(memory);
+    }
+    return bytes;
+}
+
+void *memory_get(struct memory *memory, size_t size)
+{
+    return or_escape(memory, memory_try(memory, size));
+}
+
+void memory_put(struct memory *memory, void *bytes, size_t size)
+{
+    if (!bytes) {
+        return;
+    }
+    gauge_add(&memory->bytes, -(int64_t)size);
+    if (is_cell(size)) {
+        void **list = free_list(memory, size);
+        memcpy(bytes, list, sizeof *list);
+        *list = bytes;
+        return;
+    }
+    struct block *block = (struct block *)bytes - 1;
+    *block->link = block->next;
+    if (block->next) {
+        block->next->link = block->link;
+    }
+    free_block(block);
+}
+
+void memory_release(struct memory *memory)
+{
+    struct block *block = memory->blocks;
+    memory->blocks = NULL;
+    while (block) {
+        struct block *next = block->next;
+        free_block(block);
+        block = next;
+    }
+}
+
+void *memory_try_grow(struct memory *memory, void *items, size_t item_size, size_t *capacity,
+                      size_t needed)
+{
+    if (items && needed <= *capacity) {
+        return items;
+    }
+    size_t grown = max_size(needed, 2 * *capacity);
+    size_t size;
+    if (__builtin_mul_overflow(grown, item_size, &size)) {
+        size = SIZE_MAX;
+    }
+    void *moved = memory_try(memory, size);
+    if (!moved) {
+        return NULL;
+    }
+    if (items) {
+        memcpy(moved, items, *capacity * item_size);
+        memory_put(memory, items, *capacity * item_size);
+    }
+    *capacity = grown;
+    return moved;
+}
+
+void *memory_grow(struct memory *memory, void *items, size_t item_size, size_t *capacity,
+                  size_t needed)
+{
+    return or_escape(memory, memory_try_grow(memory, items, item_size, capacity, needed));
+}
+
+struct arena_chunk {
+    struct arena_chunk *older;
+    size_t size;
+    alignas(ARENA_ALIGNMENT) char bytes[];
+};
+
+void *arena_try(struct arena *arena, struct memory *memory, size_t size)
+{
+    size = round_up(min_size(size, LARGEST_BLOCK), ARENA_ALIGNMENT);
+    struct arena_chunk *chunk = arena->chunk;
+    if (!chunk || chunk->size - arena->used < size) {
+        size_t room = max_size(size, chunk ? 2 * chunk->size : FIRST_CHUNK_SIZE);
+        chunk = memory_try(memory, sizeof *chunk + room);
+        if (!chunk) {
+            return NULL;
+        }
+        chunk->older = arena->chunk;
+        chunk->size = room;
+        arena->chunk = chunk;
+        arena->used = 0;
+    }
+    arena->used += size;
+    return chunk->bytes + arena->used - size;
+}
+
+void *arena_get(struct arena *arena, struct memory *memory, size_t size)
+{
+    return or_escape(memory, arena_try(arena, memory, size));
+}
+
+/* Keeps the newest chunk, which is the largest, so a steady load soon stops allocating. */
+void arena_reset(struct arena *arena, struct memory *memory)
+{
+    arena->used = 0;
+    while (arena->chunk && arena->chunk->older) {
+        struct arena_chunk *older = arena->chunk->older;
+        arena->chunk->older = older->older;
+        memory_put(memory, older, sizeof *older + older->size);
+    }
+}

@@ -1,0 +1,71 @@
+/* Memory accounts. Each has one user at a time, knows its size, and is released whole, so nothing
+ * that lives in one needs a destructor.
+ *
+ * A failed allocation fails the job. memory_try then returns NULL, for code that runs on a user's
+ * stack: builders, and calls made from callbacks. memory_get instead abandons the task's turn with
+ * a longjmp, so operators need no checks. Weir runs no operator inside a callback, so that jump
+ * never crosses a user's frames. */
+#ifndef RUNTIME_MEMORY_H
+#define RUNTIME_MEMORY_H
+
+#include <setjmp.h>
+#include <stdnoreturn.h>
+
+#include "runtime/base/base.h"
+
+enum { MEMORY_SIZE_CLASSES = 16 };
+
+struct memory {
+    weir_job *job;
+    jmp_buf *escape;
+    gauge bytes;
+    struct block *blocks;
+    void *free_cells[MEMORY_SIZE_CLASSES];
+    char *slab;
+    size_t slab_left;
+};
+
+/* Zeroed, and aligned to 16 bytes, or to a cache line if `size` is over 512. */
+void *memory_try(struct memory *memory, size_t size);
+void *memory_get(struct memory *memory, size_t size);
+
+/* `size` is what was asked for. Accepts NULL. */
+void memory_put(struct memory *memory, void *bytes, size_t size);
+
+noreturn void memory_escape(struct memory *memory);
+void memory_release(struct memory *memory);
+
+/* Returns the array `items`, moved if need be so that `*capacity` is at least `needed`. */
+void *memory_try_grow(struct memory *memory, void *items, size_t item_size, size_t *capacity,
+                      size_t needed);
+void *memory_grow(struct memory *memory, void *items, size_t item_size, size_t *capacity,
+                  size_t needed);
+
+/* Makes room for one more in a struct of `items`, `count` and `capacity`, and names the new item.
+ */
+#define APPEND(memory, array)                                                                 \
+    (*(UNLIKELY((array).count == (array).capacity)                                            \
+           ? (void)((array).items = memory_grow(memory, (array).items, sizeof *(array).items, \
+                                                &(array).capacity, (array).count + 1))        \
+           : (void)0,                                                                         \
+       &(array).items[(array).count++]))
+
+/* Short-lived bytes that never move, and are all given up at once. */
+struct arena {
+    struct arena_chunk *chunk;
+    size_t used;
+};
+
+/* Not zeroed. Aligned to 16 bytes. */
+void *arena_try(struct arena *arena, struct memory *memory, size_t size);
+void *arena_get(struct arena *arena, struct memory *memory, size_t size);
+
+/* Gives back what was taken since `saved` was copied from the arena. */
+static inline void arena_rewind(struct arena *arena, struct arena saved)
+{
+    arena->used = arena->chunk == saved.chunk ? saved.used : 0;
+}
+
+void arena_reset(struct arena *arena, struct memory *memory);
+
+#endif

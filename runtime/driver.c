@@ -1,0 +1,83 @@
+/* The test driver stands in for the workers and the watcher. The tasks cannot tell. */
+#include <weir/driver.h>
+
+#include "runtime/job.h"
+
+/* SplitMix64. */
+static uint64_t draw(weir_job *job)
+{
+    uint64_t z = job->driver_state += UINT64_C(0x9e3779b97f4a7c15);
+    z = (z ^ (z >> 30)) * UINT64_C(0xbf58476d1ce4e5b9);
+    z = (z ^ (z >> 27)) * UINT64_C(0x94d049bb133111eb);
+    return z ^ (z >> 31);
+}
+
+static bool is_driven(weir_job *job, const char *call)
+{
+    if (job && !(job->driven && job->started)) {
+        weir_job_fail(job, WEIR_INVALID, "%s: the job was not started by weir_driver_start", call);
+        return false;
+    }
+    return job != NULL;
+}
+
+weir_status weir_driver_start(weir_job *job, uint64_t seed)
+{
+    if (graph_is_open(job, __func__)) {
+        job->driven = true;
+        job->driver_state = seed;
+        job->hash_seed = draw(job);
+    }
+    return job_launch(job, __func__);
+}
+
+bool weir_driver_step(weir_job *job)
+{
+    if (!is_driven(job, __func__)) {
+        return false;
+    }
+    if (scheduler_step(job, draw(job))) {
+        return true;
+    }
+    watcher_check(&job->watcher);
+    return scheduler_step(job, draw(job));
+}
+
+weir_status weir_driver_settle(weir_job *job)
+{
+    while (weir_driver_step(job)) {
+    }
+    return weir_job_status(job);
+}
+
+void weir_driver_stall(weir_job *job, weir_duration duration)
+{
+    if (duration.nanoseconds < 0) {
+        weir_job_fail(job, WEIR_INVALID, "the test driver's clock cannot go back");
+    } else if (is_driven(job, __func__)) {
+        job->watcher.origin =
+            min_time(weir_after(job->watcher.origin, duration), WEIR_TIME_MAX - 1);
+    }
+}
+
+weir_status weir_driver_advance(weir_job *job, weir_duration duration)
+{
+    weir_driver_settle(job);
+    weir_driver_stall(job, duration);
+    return weir_driver_settle(job);
+}
+
+void driver_make_progress(weir_job *job)
+{
+    if (weir_driver_step(job)) {
+        return;
+    }
+    weir_time deadline = watcher_check(&job->watcher);
+    if (deadline < WEIR_TIME_MAX) {
+        job->watcher.origin = deadline;
+    } else if (!weir_driver_step(job)) {
+        weir_job_fail(job, WEIR_INVALID,
+                      "the test driver would wait for ever: a source is open and has nothing to "
+                      "read (end its inputs, or drain the job)");
+    }
+}

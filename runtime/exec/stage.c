@@ -1,0 +1,142 @@
+#include "runtime/exec/stage.h"
+
+#include <stdarg.h>
+
+#include "runtime/exec/exchange.h"
+#include "runtime/job.h"
+
+void *stage_scratch(struct stage *stage, size_t size)
+{
+    return arena_get(&stage->scratch, &stage->memory, size);
+}
+
+void stage_consume(struct stage *stage, size_t input, const struct batch *batch)
+{
+    if (stage->class->consume) {
+        stage->class->consume(stage, input, batch);
+        arena_reset(&stage->scratch, &stage->memory);
+    }
+}
+
+void stage_receive(struct stage *stage, const struct frame *frame)
+{
+    stage->class->receive(stage, frame);
+    arena_reset(&stage->scratch, &stage->memory);
+}
+
+bool stage_advance(struct stage *stage, struct mark mark)
+{
+    stage->incoming = mark;
+    if (!stage->class->advance) {
+        stage_emit_mark(stage, mark);
+        return true;
+    }
+    bool done = stage->class->advance(stage, mark);
+    arena_reset(&stage->scratch, &stage->memory);
+    return done;
+}
+
+void stage_emit(struct stage *stage, unsigned port, const struct batch *batch)
+{
+    if (batch->count == 0) {
+        return;
+    }
+    if (port == PORT_MAIN) {
+        stage_count(stage, WEIR_STAT_OUT, batch->count);
+    }
+    for (struct stage *consumer = stage->consumers; consumer; consumer = consumer->next_consumer) {
+        if (consumer->port == port) {
+            stage_count(consumer, WEIR_STAT_IN, batch->count);
+            stage_consume(consumer, consumer->input, batch);
+        }
+    }
+}
+
+struct batch stage_select(struct stage *stage, const struct schema *schema,
+                          const struct batch *batch, struct selection selection)
+{
+    if (selection.count == batch->count) {
+        return *batch;
+    }
+    void *room = stage_scratch(stage, batch_copy_size(batch, schema, selection.count));
+    return batch_copy(batch, schema, selection, room);
+}
+
+void stage_emit_selected(struct stage *stage, unsigned port, const struct batch *batch,
+                         struct selection selection)
+{
+    if (selection.count > 0) {
+        struct batch selected =
+            stage_select(stage, stage->node->ports[port].schema, batch, selection);
+        stage_emit(stage, port, &selected);
+    }
+}
+
+void stage_emit_late(struct stage *stage, weir_side_kind side, const struct batch *batch,
+                     struct selection selection)
+{
+    if (selection.count > 0 && !stage->node->ports[SIDE_PORT(side)].taken) {
+        stage_fail(stage, "a record is late, and nothing takes the late side stream");
+    }
+    stage_count(stage, WEIR_STAT_LATE, selection.count);
+    stage_emit_selected(stage, SIDE_PORT(side), batch, selection);
+}
+
+static void report_watermark(struct stage *stage, weir_time watermark)
+{
+    const struct node *node = stage->node;
+    if (watermark > gauge_get(&stage->watermark)) {
+        gauge_set(&stage->watermark, watermark);
+        if (node->observe) {
+            node->observe(stage->task->index, watermark, node->observer);
+        }
+    }
+}
+
+void stage_emit_mark(struct stage *stage, struct mark mark)
+{
+    assert(mark.progress.watermark >= stage->outgoing.progress.watermark);
+
+    if (mark_equal(mark, stage->outgoing)) {
+        return;
+    }
+    stage->outgoing = mark;
+    if (stage->outlet) {
+        outlet_send_mark(stage->outlet, mark);
+        return;
+    }
+    for (struct stage *consumer = stage->consumers; consumer; consumer = consumer->next_consumer) {
+        stage_advance(consumer, mark);
+    }
+    report_watermark(stage, mark_is_last(mark) ? WEIR_TIME_MAX : mark.progress.watermark);
+}
+
+bool stage_must_yield(const struct stage *stage)
+{
+    return stage->task->congested || job_has_stopped(stage->node->job);
+}
+
+noreturn void stage_fail(struct stage *stage, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    job_fail(stage->node->job, WEIR_FAILED, stage->node->label, format, arguments);
+    va_end(arguments);
+    memory_escape(&stage->memory);
+}
+
+weir_time stage_now(const struct stage *stage)
+{
+    return watcher_now(&stage->node->job->watcher);
+}
+
+void stage_wake_at(struct stage *stage, weir_time time)
+{
+    watcher_wake_at(&stage->node->job->watcher, stage->task, time);
+}
+
+weir_time stage_next_tick(const struct stage *stage, weir_time now)
+{
+    int64_t tick = stage->node->downstream.tick;
+    return tick > 0 ? time_add(now, tick - floor_mod(now, tick)) : WEIR_TIME_MAX;
+}

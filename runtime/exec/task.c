@@ -1,0 +1,244 @@
+#include "runtime/exec/task.h"
+
+#include "runtime/exec/exchange.h"
+#include "runtime/job.h"
+
+/* How many frames to take from one channel before trying the next. */
+enum { INLET_FRAMES = 16 };
+
+static void wake_task(struct waker *waker)
+{
+    task_wake(CONTAINER_OF(waker, struct task, waker));
+}
+
+void task_init(struct task *task, weir_job *job, size_t index)
+{
+    task->job = job;
+    task->index = index;
+    task->waker.wake = wake_task;
+    task->memory = (struct memory){.job = job, .escape = &task->escape};
+    atomic_init(&task->deadline, WEIR_TIME_MAX);
+}
+
+void task_add_stage(struct task *task, struct stage *stage)
+{
+    stage->task = task;
+    stage->memory = (struct memory){.job = task->job, .escape = &task->escape};
+    stage->batch_size = task->job->batch_size;
+    stage->incoming = stage->outgoing = MARK_FIRST;
+    stage->context.stage = stage;
+    gauge_set(&stage->watermark, WEIR_TIME_MIN);
+
+    stage->previous = task->tail;
+    *(task->tail ? &task->tail->next : &task->head) = stage;
+    task->tail = stage;
+    task->background = task->head->node->background;
+}
+
+bool task_set_inputs(struct task *task, size_t channels, size_t splits)
+{
+    task->inlet_count = channels;
+    task->input_count = channels + splits;
+    task->inlets = memory_try(&task->memory, channels * sizeof *task->inlets);
+    task->input_gauges = memory_try(&task->memory, task->input_count * sizeof *task->input_gauges);
+    for (size_t i = 0; task->input_gauges && i < task->input_count; i++) {
+        gauge_set(&task->input_gauges[i].watermark, WEIR_TIME_MIN);
+    }
+    return task->inlets && task->input_gauges;
+}
+
+void task_release(struct task *task)
+{
+    for (struct stage *stage = task->head; stage; stage = stage->next) {
+        memory_release(&stage->memory);
+    }
+    memory_release(&task->memory);
+}
+
+/* ---- Opening and closing ---- */
+
+static void call_hook(struct stage *stage, weir_task_fn *hook)
+{
+    if (hook && !stage->outlet) {
+        hook(context_enter(stage, NULL), stage->node->user);
+    }
+}
+
+static void open_stages(struct task *task)
+{
+    task->opened = true;
+    frontier_init(&task->frontier, &task->memory, task->input_count);
+    for (struct stage *stage = task->tail; stage; stage = stage->previous) {
+        if (stage->class->open) {
+            stage->class->open(stage);
+        }
+        stage->opened = true;
+        call_hook(stage, stage->node->on_open);
+        context_leave(&stage->context);
+    }
+}
+
+static void close_stages(struct task *task)
+{
+    for (struct stage *stage = task->head; stage; stage = stage->next) {
+        if (stage->opened) {
+            call_hook(stage, stage->node->on_close);
+            if (stage->class->close) {
+                stage->class->close(stage);
+            }
+        }
+    }
+}
+
+/* ---- Input ---- */
+
+bool task_observe(struct task *task, size_t input, struct mark mark)
+{
+    if (input < task->input_count) {
+        struct input_gauges *gauges = &task->input_gauges[input];
+        gauge_set(&gauges->watermark, mark.progress.watermark);
+        gauge_set(&gauges->activity, mark_is_last(mark)      ? WEIR_ENDED
+                                     : mark.activity == IDLE ? WEIR_IDLE
+                                                             : WEIR_ACTIVE);
+    }
+    return frontier_observe(&task->frontier, input, mark);
+}
+
+static void advance_head(struct task *task)
+{
+    task->advancing = !stage_advance(task->head, task->frontier.mark);
+}
+
+static void take_frame(struct task *task, size_t inlet, const struct frame *frame)
+{
+    struct stage *head = task->head;
+    if (frame->kind == FRAME_MARK) {
+        if (task_observe(task, inlet, *(const struct mark *)frame_payload(frame))) {
+            advance_head(task);
+        }
+    } else if (frame->kind == FRAME_RECORDS) {
+        size_t input = task->inlets[inlet].input;
+        struct batch batch = frame_batch(frame, node_input_schema(head->node, input));
+        stage_consume(head, input, &batch);
+    } else {
+        stage_receive(head, frame);
+    }
+}
+
+static bool can_take_input(const struct task *task)
+{
+    return !task->advancing && !stage_must_yield(task->head);
+}
+
+static size_t read_inlet(struct task *task, size_t number)
+{
+    const struct inlet *inlet = &task->inlets[number];
+    size_t taken = 0;
+    bool freed = false;
+    while (taken < INLET_FRAMES && can_take_input(task)) {
+        const struct frame *frame = channel_peek(inlet->channel, &freed);
+        if (!frame) {
+            break;
+        }
+        take_frame(task, number, frame);
+        channel_pop(inlet->channel, frame);
+        taken++;
+    }
+    if (freed) {
+        task_wake(inlet->sender);
+    }
+    return taken;
+}
+
+/* Goes round the channels until all are empty, or returns true if the turn ends first. */
+static bool read_inlets(struct task *task)
+{
+    size_t taken = 0;
+    for (size_t empty = 0; empty < task->inlet_count;) {
+        if (taken >= (size_t)4 * TURN_BATCHES || !can_take_input(task)) {
+            return true;
+        }
+        size_t frames = read_inlet(task, task->next_inlet);
+        task->next_inlet = (task->next_inlet + 1) % task->inlet_count;
+        taken += frames;
+        empty = frames > 0 ? 0 : empty + 1;
+    }
+    return false;
+}
+
+/* ---- A turn ---- */
+
+static bool has_finished(const struct task *task)
+{
+    return mark_is_last(task->head->outgoing);
+}
+
+/* Returns whether all output is on its way. If not, a receiver will wake the task. */
+static bool publish(struct task *task)
+{
+    bool congested = false;
+    for (struct stage *stage = task->head; stage; stage = stage->next) {
+        congested |= stage->outlet && !outlet_publish(stage->outlet);
+    }
+    task->congested = congested;
+    if (congested != task->stalled) {
+        /* Adds the end of each stall and takes away its start. */
+        weir_time now = stage_now(task->head);
+        task->time_stalled += congested ? -now : now;
+        task->stalled = congested;
+    }
+    return !congested;
+}
+
+/* Returns whether there is more to do at once. */
+static bool work(struct task *task)
+{
+    struct stage *head = task->head;
+    if (task->advancing) {
+        advance_head(task);
+    }
+    bool more = read_inlets(task);
+    if (head->class->poll && !task->advancing && !has_finished(task)) {
+        more |= head->class->poll(head);
+        arena_reset(&head->scratch, &head->memory);
+    }
+    for (struct stage *stage = head; stage; stage = stage->next) {
+        if (stage->class->rest) {
+            stage->class->rest(stage);
+        }
+        if (!more) {
+            call_hook(stage, stage->node->on_lull);
+        }
+    }
+    return more;
+}
+
+static enum turn run(struct task *task)
+{
+    if (!task->opened) {
+        open_stages(task);
+    }
+    if (!publish(task)) {
+        return TURN_WAIT;
+    }
+    bool more = !has_finished(task) && work(task);
+    if (!publish(task)) {
+        return TURN_WAIT;
+    }
+    if (has_finished(task)) {
+        return TURN_DONE;
+    }
+    return more ? TURN_AGAIN : TURN_WAIT;
+}
+
+enum turn task_take_turn(struct task *task)
+{
+    if (setjmp(task->escape) == 0) {
+        enum turn outcome = job_has_stopped(task->job) ? TURN_DONE : run(task);
+        if (outcome != TURN_DONE) {
+            return outcome;
+        }
+    }
+    close_stages(task);
+    return TURN_DONE;
+}

@@ -1,0 +1,71 @@
+/* A task is a chain of fused stages that never blocks. It works in short turns, on whichever thread
+ * the scheduler chooses, and takes no input while its output is backed up. */
+#ifndef RUNTIME_TASK_H
+#define RUNTIME_TASK_H
+
+#include "runtime/exec/channel.h"
+#include "runtime/exec/frontier.h"
+#include "runtime/exec/stage.h"
+#include "runtime/exec/waker.h"
+
+/* A turn ends after about this many batches, so that tasks share the workers. */
+enum { TURN_BATCHES = 64 };
+
+struct inlet {
+    struct channel *channel;
+    struct task *sender;
+    size_t input; /* Which of the head's inputs it serves. */
+};
+
+/* What weir_task_input_watermark and weir_task_input_activity read. */
+struct input_gauges {
+    gauge watermark, activity;
+};
+
+struct task {
+    /* Shared with other threads. */
+    alignas(CACHE_LINE) _Atomic unsigned state; /* See scheduler.c. */
+    _Atomic weir_time deadline;
+    struct lane *lane;
+    struct waker waker;
+    struct task *next;
+    size_t index;
+    bool background;
+
+    alignas(CACHE_LINE) weir_job *job;
+    jmp_buf escape;
+    struct memory memory; /* Its channels and frontier. */
+    struct stage *head, *tail;
+
+    struct inlet *inlets;
+    size_t inlet_count, next_inlet;
+    struct frontier frontier;
+    struct input_gauges *input_gauges;
+    size_t input_count;
+
+    bool opened;
+    bool advancing; /* The head has yet to finish with the frontier's mark. */
+    bool congested; /* A channel is over its bound. */
+    bool stalled;   /* It is waiting for that to pass. */
+    int64_t time_stalled;
+};
+
+enum turn { TURN_AGAIN, TURN_WAIT, TURN_DONE };
+
+void task_init(struct task *task, weir_job *job, size_t index);
+void task_add_stage(struct task *task, struct stage *stage);
+
+/* A task has channels or splits for inputs. Returns false when out of memory. */
+bool task_set_inputs(struct task *task, size_t channels, size_t splits);
+void task_release(struct task *task);
+
+enum turn task_take_turn(struct task *task);
+
+/* Gives the frontier an input's mark, and returns whether the frontier's own changed. */
+bool task_observe(struct task *task, size_t input, struct mark mark);
+
+/* Has the task take another turn, which will see all that the caller wrote before. Safe in any
+ * thread or signal handler. */
+void task_wake(struct task *task);
+
+#endif

@@ -1,0 +1,135 @@
+/* Keys, packed into a few 64-bit words so that they hash and compare as integers.
+ *
+ * Fields of a fixed size are laid end to end and padded with zeros. A key with strings in it has a
+ * tag in its last byte, and spills to memory elsewhere if it is too long for its words:
+ *
+ *     inline    | bytes, then zeros ...........................| length |
+ *     spilled   | pointer | zeros ... | hash: 32 | length: 24  |  0xff  |
+ *
+ * A lone string is its own bytes, with the tag KEY_MISSING if it is missing. Among several fields,
+ * strings come last, each after its length. */
+#ifndef RUNTIME_KEY_H
+#define RUNTIME_KEY_H
+
+#include "runtime/base/schema.h"
+
+enum {
+    KEY_MAX_FIELDS = 16,
+    KEY_MAX_LENGTH = (1 << 24) - 1,
+    KEY_MISSING = 0xfe,
+    KEY_SPILLED = 0xff
+};
+
+struct key_layout {
+    const struct schema *schema;
+    const weir_field *fields[KEY_MAX_FIELDS]; /* In the order that the user named them. */
+    size_t field_count;                       /* With none, all records have the same key. */
+    size_t fixed_size;
+    size_t words;
+    bool has_text;
+    const uint64_t *seed; /* The job's, which is fixed when it starts. */
+};
+
+/* `names` is one field, several with commas between, or NULL for none. Refuses the job and returns
+ * NULL if they cannot be a key. Equal keys of one job hash alike. */
+const struct key_layout *key_layout_new(weir_job *job, const struct schema *schema,
+                                        const char *names, const uint64_t *seed);
+
+/* Whether keys of the two layouts can be compared. */
+bool key_layouts_match(const struct key_layout *a, const struct key_layout *b);
+
+static inline size_t key_size(const struct key_layout *layout)
+{
+    return layout->words * sizeof(uint64_t);
+}
+
+/* The keys of the records. They last as long as the records do, and until `arena` is reset. */
+struct column keys_pack(const struct key_layout *layout, const void *records, size_t count,
+                        struct arena *arena, struct memory *memory);
+
+/* Writes field `which` of each key to `values`, `stride` bytes apart. A string of either kind is
+ * written as a weir_str that points into the key. */
+void keys_unpack(const struct key_layout *layout, size_t which, const char *const *keys,
+                 size_t count, char *values, size_t stride);
+
+/* Sets the key fields of a record of the layout's own type. Its strings last as the key does, and
+ * until `arena` is reset. */
+void key_to_record(const struct key_layout *layout, const char *key, void *record,
+                   struct arena *arena, struct memory *memory);
+
+/* The room that keys_move_spilled needs for the selected keys. */
+size_t keys_spilled_size(const struct key_layout *layout, struct column keys,
+                         struct selection selection);
+
+/* Copies the spilled bytes of keys that are `stride` apart to `room`, and points them there. */
+void keys_move_spilled(const struct key_layout *layout, char *keys, size_t stride, size_t count,
+                       char *room);
+
+/* A layout's shape, passed as a constant to specialise a kernel. */
+struct key_shape {
+    size_t words;
+    bool has_text;
+};
+
+static inline struct key_shape key_shape(const struct key_layout *layout)
+{
+    return (struct key_shape){layout->words, layout->has_text};
+}
+
+/* Calls a kernel whose first parameter is a shape, as a constant if it is a common one. */
+#define WITH_KEY_SHAPE(layout, kernel, ...)                                    \
+    ((layout)->words == 1  ? kernel((struct key_shape){1, false}, __VA_ARGS__) \
+     : (layout)->words > 2 ? kernel(key_shape(layout), __VA_ARGS__)            \
+     : (layout)->has_text  ? kernel((struct key_shape){2, true}, __VA_ARGS__)  \
+                           : kernel((struct key_shape){2, false}, __VA_ARGS__))
+
+KERNEL uint64_t key_word(const char *key, size_t index)
+{
+    return load_u64(key + index * sizeof(uint64_t));
+}
+
+KERNEL bool key_is_spilled(struct key_shape shape, const char *key)
+{
+    return shape.has_text && key_word(key, shape.words - 1) >> 56 == KEY_SPILLED;
+}
+
+KERNEL weir_str key_spilled_bytes(struct key_shape shape, const char *key)
+{
+    weir_str bytes = {.length = key_word(key, shape.words - 1) >> 32 & KEY_MAX_LENGTH};
+    memcpy(&bytes.data, key, sizeof bytes.data);
+    return bytes;
+}
+
+/* Tables take the high bits and the shuffle the low half, so neither skews the other. */
+KERNEL uint64_t key_hash(struct key_shape shape, uint64_t seed, const char *key)
+{
+    uint64_t hash = seed;
+    for (size_t i = 0; i < shape.words; i++) {
+        uint64_t word = i == 0 && key_is_spilled(shape, key) ? 0 : key_word(key, i);
+        wide_uint product = (wide_uint)(hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
+        hash = (uint64_t)(product >> 64) ^ (uint64_t)product;
+    }
+    return hash;
+}
+
+/* Decides equality without a branch, but misses equal keys that have spilled. */
+KERNEL bool key_words_equal(struct key_shape shape, const char *a, const char *b)
+{
+    uint64_t difference = 0;
+    for (size_t i = 0; i < shape.words; i++) {
+        difference |= key_word(a, i) ^ key_word(b, i);
+    }
+    return difference == 0;
+}
+
+KERNEL bool key_equal(struct key_shape shape, const char *a, const char *b)
+{
+    if (!key_is_spilled(shape, a)) {
+        return key_words_equal(shape, a, b);
+    }
+    weir_str bytes = key_spilled_bytes(shape, a);
+    return key_word(a, shape.words - 1) == key_word(b, shape.words - 1) &&
+           memcmp(bytes.data, key_spilled_bytes(shape, b).data, bytes.length) == 0;
+}
+
+#endif
