@@ -1,0 +1,378 @@
+/* A source's task: chooses a split, reads it, and reports how far its splits have got. */
+#include "operators/source/source.h"
+#include "runtime/job.h"
+
+static bool has_ended(const struct split *split)
+{
+    return split->activity == ENDED || split->activity == DRAINED;
+}
+
+static void wake_split(struct waker *waker)
+{
+    struct split *split = CONTAINER_OF(waker, struct split, waker);
+    atomic_store(&split->signalled, true);
+    task_wake(split->reader->stage.task);
+}
+
+/* ---- Splits ---- */
+
+static void start_split(struct split *split)
+{
+    split->activity = ACTIVE;
+    split->watermark = split->latest = split->quiet_since = WEIR_TIME_MIN;
+    split->position = 0;
+    split->waiting = false;
+    split->wake_at = WEIR_TIME_MAX;
+}
+
+static struct split *new_split(struct reader *reader, size_t number)
+{
+    struct memory *memory = &reader->stage.memory;
+    struct split **items = memory_try_grow(memory, reader->splits.items, sizeof(struct split *),
+                                           &reader->splits.capacity, reader->splits.count + 1);
+    if (!items) {
+        return NULL;
+    }
+    reader->splits.items = items;
+    struct split *split = memory_try(memory, sizeof *split);
+    if (split) {
+        split->waker.wake = wake_split;
+        split->reader = reader;
+        split->slot = reader->splits.count;
+        split->number = number;
+        items[reader->splits.count++] = split;
+    }
+    return split;
+}
+
+struct split *reader_add_split(struct reader *reader)
+{
+    struct split *split = NULL;
+    size_t count = reader->splits.count;
+    bool can_reuse = reader->stage.task->frontier.ended > 0;
+    for (size_t slot = 0; can_reuse && !split && slot < count; slot++) {
+        split = reader->splits.items[slot]->activity == ENDED ? reader->splits.items[slot] : NULL;
+    }
+    size_t number = reader->stage.task->index + count * reader->stage.node->parallelism;
+    if (!split && number < WEIR_MAX_SPLITS) {
+        split = new_split(reader, number);
+    }
+    if (split) {
+        start_split(split);
+        reader->has_new_splits = true;
+    }
+    return split;
+}
+
+static void observe_split(struct reader *reader, const struct split *split)
+{
+    struct mark mark = {split_progress(split), split->activity, WEIR_TIME_MIN};
+    if (split->activity == ENDED) {
+        mark = (struct mark){STAMP_LAST, ENDED, max_time(split->latest, split->watermark)};
+    }
+    struct task *task = reader->stage.task;
+    task_observe(task, split->slot, mark);
+    reader->stage.incoming = task->frontier.mark;
+}
+
+static void enrol_new_splits(struct reader *reader)
+{
+    struct frontier *frontier = &reader->stage.task->frontier;
+    reader->has_new_splits = false;
+    while (frontier->count < reader->splits.count) {
+        frontier_add(frontier);
+    }
+    for (size_t slot = 0; slot < reader->splits.count; slot++) {
+        const struct split *split = reader->splits.items[slot];
+        if (split->position == 0 && split->activity == ACTIVE && split != reader->current) {
+            observe_split(reader, split);
+        }
+    }
+}
+
+void reader_send_progress(struct reader *reader, struct split *split)
+{
+    observe_split(reader, split);
+    stage_emit_mark(&reader->stage, reader->stage.incoming);
+}
+
+static void open_reader(struct stage *stage)
+{
+    struct reader *reader = (struct reader *)stage;
+    reader->source = (const struct source *)stage->node;
+    reader->times = stage_batch_array(stage, sizeof(weir_time));
+    weir_time *no_times = stage_batch_array(stage, sizeof(weir_time));
+    for (size_t i = 0; i < stage->batch_size; i++) {
+        no_times[i] = WEIR_TIME_MIN;
+    }
+    reader->no_times = no_times;
+
+    while (reader->splits.count < stage->task->input_count) {
+        if (!reader_add_split(reader)) {
+            memory_escape(&stage->memory);
+        }
+    }
+    enrol_new_splits(reader);
+    if (reader->splits.count == 0) {
+        stage->incoming = (struct mark){STAMP_LAST, ENDED, WEIR_TIME_MIN};
+    }
+    if (reader->source->pacer) {
+        pacer_join(reader->source->pacer, &reader->pace, stage);
+    }
+}
+
+static void close_reader(struct stage *stage)
+{
+    struct source *source = (struct source *)stage->node;
+    atomic_fetch_add(&source->closed_tasks, 1);
+    node_wake(source->assistant);
+}
+
+/* ---- Reading ---- */
+
+void reader_emit_aside(struct reader *reader, weir_side_kind side, const void *records,
+                       size_t count)
+{
+    struct stage *stage = &reader->stage;
+    size_t size = stage->node->ports[SIDE_PORT(side)].schema->type.size;
+    for (size_t first = 0; first < count; first += stage->batch_size) {
+        struct batch batch = {.records = (const char *)records + first * size,
+                              .times = reader->no_times,
+                              .count = min_size(stage->batch_size, count - first),
+                              .earliest = WEIR_TIME_MIN,
+                              .latest = WEIR_TIME_MIN};
+        stage_emit(stage, SIDE_PORT(side), &batch);
+    }
+    stage_count(stage, side == WEIR_REJECTED ? WEIR_STAT_REJECTED : WEIR_STAT_FUTURE, count);
+}
+
+static void forward_lent_batch(struct reader *reader, struct split *split)
+{
+    size_t count = min_size(split->lent_count, reader->stage.batch_size);
+    stage_count(&reader->stage, WEIR_STAT_IN, count);
+    split->activity = ACTIVE;
+    split->quiet_since = WEIR_TIME_MIN;
+    if (reader->source->max_jump == UNSET) {
+        stamp_records(reader, split, split->lent, count);
+    } else {
+        guard_records(reader, split, split->lent, count);
+    }
+    split->lent += count * reader->stage.node->ports[PORT_MAIN].schema->type.size;
+    split->lent_count -= count;
+    arena_reset(&reader->stage.scratch, &reader->stage.memory);
+}
+
+static void read_split(struct reader *reader, struct split *split)
+{
+    const struct source *source = reader->source;
+    atomic_exchange(&split->signalled, false);
+    split->waiting = false;
+    split->wake_at = WEIR_TIME_MAX;
+    split->then = (struct sequel){.watermark = WEIR_TIME_MIN};
+
+    reader->in_read = true;
+    weir_context *context = context_enter(&reader->stage, NULL);
+    weir_read_result result = source->read(context, split->number, source->read_user);
+    reader->in_read = false;
+    context_leave(context);
+
+    split->then.waits = result == WEIR_READ_WAIT;
+    if (result == WEIR_READ_END) {
+        bool cut_short = source->self_draining && weir_draining(context) && !split->then.complete;
+        split->then.end = cut_short ? DRAINED : ENDED;
+    }
+    if (reader->has_new_splits) {
+        enrol_new_splits(reader);
+    }
+    bool produced = reader->produced.count > 0;
+    if (produced) {
+        split->lent = reader->produced.records;
+        split->lent_count = reader->produced.count;
+        reader->produced.count = 0;
+    }
+    /* All splits share the buffer and the scratch, so these must be free before the next read. */
+    while ((produced || context->text.used > 0) && split->lent_count > 0) {
+        forward_lent_batch(reader, split);
+    }
+}
+
+/* ---- After the records ---- */
+
+/* Held records must not be overtaken by a watermark, unless nothing at all can be said of them. */
+static void raise_watermark(struct reader *reader, struct split *split, weir_time watermark)
+{
+    if (watermark > split->watermark) {
+        guard_judge(reader, split, 1);
+        split->watermark = max_time(split->watermark, watermark);
+    }
+}
+
+static void go_idle(struct reader *reader, struct split *split)
+{
+    guard_judge(reader, split, 1);
+    reader_send_progress(reader, split);
+    split->activity = IDLE;
+}
+
+/* The split has nothing to read, which is the only time that the clock may act on it. */
+static void start_waiting(struct reader *reader, struct split *split)
+{
+    const struct source *source = reader->source;
+    split->waiting = true;
+    if (split->activity == IDLE) {
+        return;
+    }
+    weir_time now = stage_now(&reader->stage);
+    if (source->time_origin == FROM_CLOCK || source->max_lag != UNSET) {
+        raise_watermark(reader, split, time_add(now, -max_time(source->max_lag, 0)));
+        split->wake_at = min_time(split->wake_at, stage_next_tick(&reader->stage, now));
+    }
+    if (source->idle_timeout != UNSET) {
+        weir_time unstalled_now = now - reader->stage.task->time_stalled;
+        if (split->quiet_since == WEIR_TIME_MIN) {
+            split->quiet_since = unstalled_now;
+        }
+        int64_t remaining = source->idle_timeout - (unstalled_now - split->quiet_since);
+        if (remaining <= 0) {
+            go_idle(reader, split);
+        } else {
+            split->wake_at = min_time(split->wake_at, time_add(now, remaining));
+        }
+    }
+}
+
+static void act_on_sequel(struct reader *reader, struct split *split)
+{
+    if (split->then.wakes) {
+        split->activity = ACTIVE;
+        split->quiet_since = WEIR_TIME_MIN;
+        raise_watermark(reader, split, split->then.watermark);
+    }
+    if (split->then.idles) {
+        go_idle(reader, split);
+    }
+    if (split->then.end != ACTIVE) {
+        guard_judge(reader, split, 0);
+        if (!reader->source->finite) {
+            reader_send_progress(reader, split);
+        }
+        split->activity = split->then.end;
+    } else if (split->then.waits) {
+        start_waiting(reader, split);
+    }
+}
+
+static void serve_split(struct reader *reader, struct split *split)
+{
+    enum activity before = split->activity;
+    reader->current = split;
+    reader->next_slot = split->slot + 1;
+    if (reader->draining && !reader->source->self_draining &&
+        (reader->source->finite || split->lent_count == 0)) {
+        split->lent_count = 0; /* What a finite source has not got to is not lost. */
+        split->then = (struct sequel){.end = DRAINED};
+    } else if (split->lent_count == 0) {
+        read_split(reader, split);
+    }
+    if (split->lent_count > 0) {
+        forward_lent_batch(reader, split);
+    }
+    if (split->lent_count == 0) {
+        act_on_sequel(reader, split);
+    }
+    reader->current = NULL;
+
+    reader_emit_aside(reader, WEIR_REJECTED, reader->rejected.records, reader->rejected.count);
+    reader->rejected.count = 0;
+    arena_reset(&reader->stage.context.text, &reader->stage.memory);
+
+    if (split->activity == before) {
+        observe_split(reader, split);
+    } else {
+        reader_send_progress(reader, split);
+    }
+}
+
+/* ---- Choosing ---- */
+
+static bool is_readable(struct split *split, weir_time now)
+{
+    return !has_ended(split) &&
+           (!split->waiting || split->wake_at <= now || atomic_load(&split->signalled));
+}
+
+/* A finite source reads the split that is furthest behind, which keeps state small. Live splits
+ * take turns. */
+static struct split *choose_split(struct reader *reader, weir_time now)
+{
+    size_t count = reader->splits.count;
+    if (reader->source->finite && !reader->draining && count > 0) {
+        struct split *slowest =
+            reader->splits.items[frontier_slowest(&reader->stage.task->frontier)];
+        return is_readable(slowest, now) ? slowest : NULL;
+    }
+    for (size_t tried = 0; tried < count; tried++) {
+        struct split *split = reader->splits.items[(reader->next_slot + tried) % count];
+        if (is_readable(split, now)) {
+            return split;
+        }
+    }
+    return NULL;
+}
+
+/* weir_wake and a drain both end every split's wait. */
+static void notice_wakes(struct reader *reader)
+{
+    unsigned wakes = atomic_load(&reader->source->wakes);
+    bool draining = atomic_load(&reader->stage.node->job->draining);
+    if (wakes != reader->wakes_seen || draining != reader->draining) {
+        reader->wakes_seen = wakes;
+        reader->draining = draining;
+        for (size_t slot = 0; slot < reader->splits.count; slot++) {
+            reader->splits.items[slot]->waiting = false;
+        }
+    }
+}
+
+static void set_alarm(struct reader *reader)
+{
+    weir_time alarm = WEIR_TIME_MAX;
+    for (size_t slot = 0; slot < reader->splits.count; slot++) {
+        const struct split *split = reader->splits.items[slot];
+        if (split->waiting && !has_ended(split)) {
+            alarm = min_time(alarm, split->wake_at);
+        }
+    }
+    stage_wake_at(&reader->stage, alarm);
+}
+
+static bool poll_reader(struct stage *stage)
+{
+    struct reader *reader = (struct reader *)stage;
+    struct pacer *pacer = reader->source->pacer;
+    notice_wakes(reader);
+    if (pacer && !reader->draining && pacer_is_paused(&reader->pace)) {
+        return false;
+    }
+    weir_time now = stage_now(stage);
+    struct split *split = choose_split(reader, now);
+    for (size_t served = 0; split && served < TURN_BATCHES && !stage_must_yield(stage); served++) {
+        serve_split(reader, split);
+        split = choose_split(reader, now);
+    }
+    stage_emit_mark(stage, stage->incoming);
+    if (pacer) {
+        pacer_report(pacer, &reader->pace, stage->incoming);
+    }
+    if (!split) {
+        set_alarm(reader);
+    }
+    return split != NULL;
+}
+
+const struct stage_class reader_class = {
+    .size = sizeof(struct reader),
+    .open = open_reader,
+    .poll = poll_reader,
+    .close = close_reader,
+};

@@ -1,0 +1,154 @@
+/* The one source operator. Arrays, push inputs and files differ only in their read callback.
+ *
+ * source.c configures it. In each task, reader.c chooses which split to read and reports progress,
+ * guard.c sets far-future records aside, and stamper.c gives the rest their times and watermarks.
+ */
+#ifndef OPERATORS_SOURCE_H
+#define OPERATORS_SOURCE_H
+
+#include <weir/source.h>
+
+#include "operators/source/pacer.h"
+#include "runtime/exec/task.h"
+
+enum time_origin { NO_TIME, FROM_FIELD, FROM_CLOCK };
+
+/* For a duration that has not been set. */
+enum { UNSET = -1 };
+
+struct source {
+    struct node node;
+    weir_read_fn *read;
+    void *read_user;
+    bool finite, arrival_order, self_draining;
+
+    enum time_origin time_origin;
+    const weir_field *time_field;
+    int64_t bound, idle_timeout, max_lag, max_jump;
+    bool explicit_watermarks, may_idle;
+    weir_watermark_fn *generate;
+    void *generate_user;
+
+    size_t first_split; /* Its splits' numbers in the job start here. */
+    struct pacer *pacer;
+    struct node *assistant;
+    _Atomic unsigned wakes;
+    _Atomic size_t closed_tasks;
+};
+
+static inline bool source_is_replayed(const struct source *source)
+{
+    return source->node.ports[PORT_MAIN].traits.replayed;
+}
+
+/* Whether the planner has allowed for a watermark that rises before the end. */
+static inline bool source_takes_watermarks(const struct source *source)
+{
+    return source->bound != UNSET || source->explicit_watermarks || source->generate ||
+           source->max_lag != UNSET;
+}
+
+/* Records that wait for witnesses, oldest first. */
+struct held_records {
+    void *records[WEIR_JUMP_WITNESSES + 1];
+    size_t count;
+};
+
+/* What a read asked to happen after its records. */
+struct sequel {
+    weir_time watermark;
+    bool wakes, idles, waits;
+    bool complete;
+    enum activity end; /* ACTIVE if the split goes on. */
+};
+
+struct split {
+    struct waker waker;
+    _Atomic bool signalled;
+    struct reader *reader;
+    size_t slot;   /* In its task. */
+    size_t number; /* In its source. */
+
+    enum activity activity;
+    weir_time watermark, latest;
+    uint64_t position;
+    struct held_records held;
+
+    const char *lent; /* What is left of the last read. */
+    size_t lent_count;
+    struct sequel then;
+
+    bool waiting;
+    weir_time wake_at;
+    weir_time quiet_since; /* By a clock that stops while the task is stalled. MIN if not quiet. */
+};
+
+struct reader {
+    struct stage stage;
+    const struct source *source;
+    struct {
+        struct split **items;
+        size_t count, capacity;
+    } splits;
+    size_t next_slot;
+    bool has_new_splits;
+    unsigned wakes_seen;
+    bool draining;
+
+    struct split *current; /* Whose callback is running, or NULL. */
+    bool in_read;
+    struct record_list produced, rejected;
+
+    weir_time *times;
+    const weir_time *no_times;
+    struct pace pace;
+};
+
+extern const struct node_class source_class;
+extern const struct stage_class reader_class;
+
+/* The source behind `stream`, if its read callback is `read`. Otherwise refuses the job. */
+struct source *source_reading_with(weir_stream *stream, weir_read_fn *read, const char *call,
+                                   const char *builder);
+
+/* Refuses the job if the source is at the limit. */
+bool source_add_split(struct source *source);
+
+/* ---- reader.c ---- */
+
+/* Returns NULL when out of memory. */
+struct split *reader_add_split(struct reader *reader);
+
+/* Tells the task's frontier how far the split has got, and sends on the result. */
+void reader_send_progress(struct reader *reader, struct split *split);
+
+/* Sends records without times to a side stream. */
+void reader_emit_aside(struct reader *reader, weir_side_kind side, const void *records,
+                       size_t count);
+
+/* ---- read_calls.c ---- */
+
+/* Returns false, having failed the job, if nothing takes rejections. */
+bool reader_reject(struct reader *reader, const weir_rejection *rejection);
+
+/* From a read callback: what to call to have the split read again. */
+struct waker *read_waker(weir_context *context);
+
+/* From a read callback that returns WEIR_READ_END during a drain: this end is the true one. */
+void read_is_complete(weir_context *context);
+
+/* ---- guard.c ---- */
+
+void guard_records(struct reader *reader, struct split *split, const char *records, size_t count);
+
+/* Judges the held records that have at least `witnesses` after them. */
+void guard_judge(struct reader *reader, struct split *split, size_t witnesses);
+
+/* ---- stamper.c ---- */
+
+/* Emits at most a batch of records, and raises the split's watermark. */
+void stamp_records(struct reader *reader, struct split *split, const char *records, size_t count);
+
+struct stamp split_progress(const struct split *split);
+
+#endif

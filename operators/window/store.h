@@ -1,0 +1,46 @@
+/* What a window's receiver asks of the store that holds its windows. */
+#ifndef OPERATORS_STORE_H
+#define OPERATORS_STORE_H
+
+#include "operators/window/window.h"
+
+struct store {
+    const struct store_class *class;
+    struct stage *stage;
+    const struct window *window;
+    weir_time watermark; /* Every window that ends by this has fired. */
+    weir_firing firing;  /* What a watermark's firings are called. */
+    char **blocks;       /* Room for a batch of pointers. */
+};
+
+struct store_class {
+    size_t size;
+    void (*open)(struct store *store);
+
+    /* Takes prompt records, or partial results made of them. */
+    void (*add)(struct store *store, const struct feed *feed);
+    void (*merge)(struct store *store, const struct partials *partials);
+
+    /* Takes record `index` at the store's watermark, and fires again whatever that changes. Returns
+     * false if it is late. */
+    bool (*add_straggler)(struct store *store, const struct feed *feed, size_t index);
+
+    /* Fires and expires what a higher watermark reaches. If store_must_pause it may return false,
+     * and is then called with the same watermark before anything else. */
+    bool (*fire)(struct store *store, weir_time watermark);
+
+    void (*fire_early)(struct store *store);
+
+    /* Nothing will fire before this watermark. */
+    weir_time (*next_due)(const struct store *store);
+};
+
+extern const struct store_class fixed_store_class, session_store_class, count_store_class;
+
+/* Firing by the clock cannot pause, because records go on arriving meanwhile. */
+static inline bool store_must_pause(const struct store *store)
+{
+    return !store->window->processing_time && stage_must_yield(store->stage);
+}
+
+#endif
