@@ -220,3 +220,27 @@ void aggregation_clear(const struct aggregation *aggregation, struct stage *stag
     }
     memset(block, 0, aggregation->block_size);
 }
+
+void aggregation_release_table(const struct aggregation *aggregation, struct stage *stage,
+                               struct table *table)
+{
+    for (size_t i = 0; aggregation->owns_memory && i < table->count; i++) {
+        aggregation_clear(aggregation, stage, table_value_at(table, i));
+    }
+}
+
+void aggregation_merge_entries(const struct aggregation *aggregation, struct stage *stage,
+                               struct table *table, size_t offset, struct column entries,
+                               size_t count)
+{
+    struct arena before = stage->scratch;
+    char **into = stage_scratch(stage, count * sizeof *into);
+    const char **from = stage_scratch(stage, count * sizeof *from);
+    table_upsert(table, entries, count, into);
+    for (size_t i = 0; i < count; i++) {
+        into[i] += offset;
+        from[i] = column_at(entries, i) + key_size(table->key);
+    }
+    aggregation_merge(aggregation, stage, into, from, count);
+    arena_rewind(&stage->scratch, before);
+}

@@ -10,6 +10,7 @@
 #include <weir/window.h>
 
 #include "runtime/exec/stage.h"
+#include "runtime/state/table.h"
 
 enum { MAX_AGGREGATES = 256 };
 
@@ -153,5 +154,15 @@ static inline void aggregation_merge_one(const struct aggregation *aggregation, 
 
 /* Frees what the block owns, and empties it. */
 void aggregation_clear(const struct aggregation *aggregation, struct stage *stage, char *block);
+
+/* Frees what the blocks at the start of a table's values own. */
+void aggregation_release_table(const struct aggregation *aggregation, struct stage *stage,
+                               struct table *table);
+
+/* Merges up to a batch of entries, each a key and a block, into the block at `offset` in the
+ * table's values. */
+void aggregation_merge_entries(const struct aggregation *aggregation, struct stage *stage,
+                               struct table *table, size_t offset, struct column entries,
+                               size_t count);
 
 #endif

@@ -26,20 +26,24 @@ struct fixed_store {
 static void open_fixed(struct store *store)
 {
     struct fixed_store *fixed = (struct fixed_store *)store;
-    slices_init(&fixed->slices, store->stage, store->window->aggregation.block_size);
+    slices_init(&fixed->slices, store->stage, store->window->grid,
+                store->window->aggregation.block_size);
     overlap_init(&fixed->overlap, store->stage);
     fixed->next_end = WEIR_TIME_MIN;
 }
 
 static void add_feed(struct store *store, const struct feed *feed)
 {
-    slices_add(&((struct fixed_store *)store)->slices, feed, store->blocks);
+    slices_upsert(&((struct fixed_store *)store)->slices, &feed->batch, feed->keys, store->blocks);
+    aggregation_add(&store->window->aggregation, store->stage, store->blocks, feed, 0,
+                    feed->batch.count);
 }
 
 static void merge_partials(struct store *store, const struct partials *partials)
 {
     struct slice *slice = slices_at(&((struct fixed_store *)store)->slices, partials->time);
-    merge_entries(store->stage, &slice->table, 0, partials->entries, partials->count);
+    aggregation_merge_entries(&store->window->aggregation, store->stage, &slice->table, 0,
+                              partials->entries, partials->count);
 }
 
 /* ---- Closed slices ---- */
@@ -83,7 +87,10 @@ static void expire(struct fixed_store *fixed, wide_int watermark)
     while (fixed->expired < closed->count &&
            closed->items[fixed->expired]->cell.last_end + fixed->store.window->lateness <=
                watermark) {
-        slices_recycle(&fixed->slices, closed->items[fixed->expired++]);
+        struct slice *slice = closed->items[fixed->expired++];
+        aggregation_release_table(&fixed->store.window->aggregation, fixed->store.stage,
+                                  &slice->table);
+        slices_recycle(&fixed->slices, slice);
     }
     if (fixed->expired > closed->count / 2) {
         closed->count -= fixed->expired;

@@ -53,7 +53,8 @@ static void merge_slice(struct overlap *overlap, const struct slice *slice)
         if (in_front) {
             log_fronts(overlap, entries, count);
         }
-        merge_entries(stage, &overlap->table, in_front ? block_size(overlap) : 0, entries, count);
+        aggregation_merge_entries(&window_of(stage)->aggregation, stage, &overlap->table,
+                                  in_front ? block_size(overlap) : 0, entries, count);
     }
 }
 
@@ -75,7 +76,9 @@ void overlap_slide(struct overlap *overlap, wide_int end, struct slice *const *s
                    size_t fresh)
 {
     if (overlap->stale || end > overlap->pivot) {
-        clear_blocks(overlap->stage, &overlap->table, 0);
+        aggregation_release_table(&window_of(overlap->stage)->aggregation, overlap->stage,
+                                  &overlap->table);
+        table_clear(&overlap->table);
         overlap->log.count = overlap->fronts.count = 0;
         overlap->pivot =
             end + (overlap->uses_fronts ? window_of(overlap->stage)->grid.size / 2 : 0);

@@ -13,7 +13,8 @@
 #ifndef OPERATORS_OVERLAP_H
 #define OPERATORS_OVERLAP_H
 
-#include "operators/window/slices.h"
+#include "operators/window/window.h"
+#include "runtime/state/slices.h"
 
 struct overlap {
     struct stage *stage;

@@ -3,8 +3,9 @@
  * It combines prompt records by key and slice, so that a channel carries one partial result in
  * place of many records. A partial goes out ahead of any watermark that could fire it. Combining is
  * given up for a while, longer each time, whenever too few records turn out to share a key. */
-#include "operators/window/slices.h"
+#include "operators/window/window.h"
 #include "runtime/exec/exchange.h"
+#include "runtime/state/slices.h"
 
 /* In batches, so that small batches exercise all this with little input. */
 enum {
@@ -41,7 +42,7 @@ static void open_sender(struct stage *stage)
                           !window->aggregation.owns_memory;
     sender->next_pause = FIRST_PAUSE;
     if (sender->may_combine) {
-        slices_init(&sender->slices, stage, partial_value_size(window));
+        slices_init(&sender->slices, stage, window->grid, partial_value_size(window));
         sender->values = stage_batch_array(stage, sizeof *sender->values);
     }
 }
@@ -117,7 +118,8 @@ static void combine(struct sender *sender, const struct batch *batch)
     struct stage *stage = &sender->stage;
     const struct window *window = window_of(stage);
     struct feed feed = aggregation_feed(&window->aggregation, stage, batch);
-    sender->held += slices_add(&sender->slices, &feed, sender->values);
+    sender->held += slices_upsert(&sender->slices, batch, feed.keys, sender->values);
+    aggregation_add(&window->aggregation, stage, sender->values, &feed, 0, batch->count);
     if (window->kind == SESSION_WINDOWS) {
         widen_reaches(sender, batch);
     }

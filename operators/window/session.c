@@ -272,7 +272,7 @@ static size_t take_due(struct session_store *sessions, char **entries)
     for (size_t i = 0; i < taken; i++) {
         struct timer timer = due->items[due->count + i];
         struct key_sessions *entry =
-            (struct key_sessions *)table_value_of(&sessions->table, timer.handle);
+            (struct key_sessions *)table_value_of(&sessions->table, (uint32_t)timer.handle);
         if (entry->due == timer.time && !is_vacant(entry)) {
             entry->due = NO_TIMER;
             entries[count++] = (char *)entry;

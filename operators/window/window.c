@@ -90,17 +90,6 @@ static struct window *new_window(weir_stream *stream, enum window_kind kind, int
     return window;
 }
 
-bool node_check_grid(struct node *node, weir_duration size, weir_duration slide)
-{
-    if (!node_check_duration(node, "size", size, 1) ||
-        !node_check_duration(node, "slide", slide, 1)) {
-        return false;
-    }
-    return (size.nanoseconds - 1) / slide.nanoseconds < WEIR_MAX_OVERLAP ||
-           node_refuse(node, "each record would be in more than %d windows (lengthen the slide)",
-                       WEIR_MAX_OVERLAP);
-}
-
 weir_stream *weir_sliding(weir_stream *stream, weir_duration size, weir_duration slide)
 {
     struct window *window = new_window(stream, FIXED_WINDOWS, size.nanoseconds, slide.nanoseconds);

@@ -10,8 +10,8 @@
 #define OPERATORS_WINDOW_H
 
 #include "operators/aggregate/aggregation.h"
-#include "operators/window/grid.h"
 #include "operators/window/result.h"
+#include "runtime/state/grid.h"
 
 enum window_kind { FIXED_WINDOWS, SESSION_WINDOWS, COUNT_WINDOWS };
 
@@ -60,9 +60,6 @@ static inline weir_time window_watermark(const struct window *window, weir_time 
                 watermark != WEIR_TIME_MAX;
     return held ? time_add(watermark, -1) : watermark;
 }
-
-/* Refuses a size and a slide that are not positive, or that overlap too much. */
-bool node_check_grid(struct node *node, weir_duration size, weir_duration slide);
 
 /* ---- triage.c ---- */
 

@@ -82,6 +82,20 @@ void stage_emit_late(struct stage *stage, weir_side_kind side, const struct batc
     stage_emit_selected(stage, SIDE_PORT(side), batch, selection);
 }
 
+struct selection stage_divert_late(struct stage *stage, weir_side_kind side,
+                                   const struct batch *batch)
+{
+    uint32_t *timely = stage_scratch(stage, 2 * batch->count * sizeof *timely);
+    uint32_t *late = timely + batch->count;
+    size_t late_count = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        timely[i - late_count] = late[late_count] = (uint32_t)i;
+        late_count += batch->times[i] < stage_watermark_met(stage, batch, i);
+    }
+    stage_emit_late(stage, side, batch, (struct selection){late, late_count});
+    return (struct selection){late_count > 0 ? timely : NULL, batch->count - late_count};
+}
+
 static void report_watermark(struct stage *stage, weir_time watermark)
 {
     const struct node *node = stage->node;

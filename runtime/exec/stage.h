@@ -99,6 +99,20 @@ void stage_emit_selected(struct stage *stage, unsigned port, const struct batch 
 void stage_emit_late(struct stage *stage, weir_side_kind side, const struct batch *batch,
                      struct selection selection);
 
+/* The watermark that record `index` meets here: its stamp's in a replay, or else the task's. */
+static inline weir_time stage_watermark_met(const struct stage *stage, const struct batch *batch,
+                                            size_t index)
+{
+    if (!stage->node->input.replayed) {
+        return stage->incoming.progress.watermark;
+    }
+    return batch->stamps ? batch->stamps[index].watermark : WEIR_TIME_MIN;
+}
+
+/* Sends the records that are behind the watermark to a late side stream, and selects the rest. */
+struct selection stage_divert_late(struct stage *stage, weir_side_kind side,
+                                   const struct batch *batch);
+
 /* Passes a mark on, behind everything emitted so far. */
 void stage_emit_mark(struct stage *stage, struct mark mark);
 

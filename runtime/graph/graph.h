@@ -140,6 +140,9 @@ bool node_refuse(struct node *node, const char *format, ...) WEIR_PRINTF(2);
 bool node_check_duration(struct node *node, const char *what, weir_duration duration,
                          int64_t least);
 
+/* Refuses a size and a slide that are not positive, or that overlap too much. */
+bool node_check_grid(struct node *node, weir_duration size, weir_duration slide);
+
 /* For an operator that works in event time: refuses an input that cannot drive it, and demands
  * watermarks. `span` is the stretch of event time in which its state turns over. */
 bool node_use_event_time(struct node *node, int64_t span);

@@ -1,6 +1,8 @@
 /* Making nodes, and the checks that several operators share. */
 #include <stdarg.h>
 
+#include <weir/window.h>
+
 #include "runtime/graph/graph.h"
 #include "runtime/job.h"
 
@@ -158,6 +160,17 @@ bool node_check_duration(struct node *node, const char *what, weir_duration dura
     }
     return length >= least ||
            node_refuse(node, "the %s must %s", what, least > 0 ? "be positive" : "not be negative");
+}
+
+bool node_check_grid(struct node *node, weir_duration size, weir_duration slide)
+{
+    if (!node_check_duration(node, "size", size, 1) ||
+        !node_check_duration(node, "slide", slide, 1)) {
+        return false;
+    }
+    return (size.nanoseconds - 1) / slide.nanoseconds < WEIR_MAX_OVERLAP ||
+           node_refuse(node, "each record would be in more than %d windows (lengthen the slide)",
+                       WEIR_MAX_OVERLAP);
 }
 
 bool node_use_event_time(struct node *node, int64_t span)

@@ -120,7 +120,9 @@ static void pass_demand(struct node *node, struct tap tap)
 {
     struct node *above = tap.node;
     add_demand(&above->downstream, node->demand);
-    bool made_there = above->class->regroups && tap.port != SIDE_PORT(WEIR_LATE);
+    bool made_there = above->class->regroups && tap.port != SIDE_PORT(WEIR_LATE) &&
+                      tap.port != SIDE_PORT(WEIR_LEFT_LATE) &&
+                      tap.port != SIDE_PORT(WEIR_RIGHT_LATE);
     add_demand(&above->demand,
                made_there ? (struct demand){.tick = node->demand.tick} : node->demand);
 }

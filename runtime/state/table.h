@@ -60,6 +60,12 @@ static inline const char *table_key_of(const struct table *table, const char *va
     return value - key_size(table->key);
 }
 
+/* Whether a value's entry has not been removed. */
+static inline bool table_is_live(const struct table *table, const char *value)
+{
+    return table_find(table, table_key_of(table, value)) == value;
+}
+
 static inline uint32_t table_handle_of(const struct table *table, const char *value)
 {
     return (uint32_t)((size_t)(table_key_of(table, value) - table->entries) / 8);

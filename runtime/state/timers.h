@@ -13,7 +13,7 @@
 
 struct timer {
     weir_time time;
-    uint32_t handle;
+    uintptr_t handle;
 };
 
 struct timer_list {
@@ -30,7 +30,7 @@ struct timers {
 };
 
 void timers_init(struct timers *timers, struct memory *memory);
-void timers_add(struct timers *timers, weir_time time, uint32_t handle);
+void timers_add(struct timers *timers, weir_time time, uintptr_t handle);
 
 /* Moves every timer at or before `now` to `due`. */
 void timers_advance(struct timers *timers, weir_time now);

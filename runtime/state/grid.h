@@ -11,8 +11,8 @@
  *
  * A window is known by its end. Ends are wide integers, so they are exact even beyond the range of
  * time, and are clamped only in results. */
-#ifndef OPERATORS_GRID_H
-#define OPERATORS_GRID_H
+#ifndef RUNTIME_GRID_H
+#define RUNTIME_GRID_H
 
 #include "runtime/base/base.h"
 

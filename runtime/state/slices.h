@@ -1,8 +1,9 @@
 /* A table of keys for each slice of time that holds records. Empty slices cost nothing. */
-#ifndef OPERATORS_SLICES_H
-#define OPERATORS_SLICES_H
+#ifndef RUNTIME_SLICES_H
+#define RUNTIME_SLICES_H
 
-#include "operators/window/window.h"
+#include "runtime/exec/stage.h"
+#include "runtime/state/grid.h"
 #include "runtime/state/heap.h"
 #include "runtime/state/table.h"
 
@@ -15,6 +16,7 @@ enum { SPARE_SLICES = 4 };
 
 struct slices {
     struct stage *stage;
+    struct grid grid;
     size_t value_size;
     struct key_layout start_layout;
     struct table by_start; /* Of open slices. Its values are pointers. */
@@ -26,15 +28,19 @@ struct slices {
     size_t spare_count;
 };
 
-/* Each value starts with a block of the window's aggregation. */
-void slices_init(struct slices *slices, struct stage *stage, size_t value_size);
+/* The tables take the keys of the stage's node. */
+void slices_init(struct slices *slices, struct stage *stage, struct grid grid, size_t value_size);
+
+/* The open slice that holds `time`, or NULL. */
+struct slice *slices_find(const struct slices *slices, weir_time time);
 
 /* The open slice that holds `time`, which is made if there is none. */
 struct slice *slices_at(struct slices *slices, weir_time time);
 
-/* Adds a feed to the open slices. Leaves each record's value in `values`, and returns how many of
- * those were new. */
-size_t slices_add(struct slices *slices, const struct feed *feed, char **values);
+/* Sets `values[i]` to the value of key i in the open slice of record i, and returns how many of
+ * those were new. A batch without times lies in the slice of its `earliest`. */
+size_t slices_upsert(struct slices *slices, const struct batch *batch, struct column keys,
+                     char **values);
 
 /* The earliest open slice, or NULL. */
 static inline struct slice *slices_first(const struct slices *slices)
@@ -48,13 +54,5 @@ struct slice *slices_close_first(struct slices *slices);
 /* A slice that is the caller's from the start. */
 struct slice *slices_new(struct slices *slices, const struct cell *cell);
 void slices_recycle(struct slices *slices, struct slice *slice);
-
-/* Empties a table whose values hold a block at `offset`. */
-void clear_blocks(struct stage *stage, struct table *table, size_t offset);
-
-/* Merges entries of a key and a block into the block at `offset` in the table's values. There are
- * at most a batch of them. */
-void merge_entries(struct stage *stage, struct table *table, size_t offset, struct column entries,
-                   size_t count);
 
 #endif

@@ -1,11 +1,12 @@
-#include "operators/window/slices.h"
+#include "runtime/state/slices.h"
 
-void slices_init(struct slices *slices, struct stage *stage, size_t value_size)
+void slices_init(struct slices *slices, struct stage *stage, struct grid grid, size_t value_size)
 {
     *slices = (struct slices){
         .stage = stage,
+        .grid = grid,
         .value_size = value_size,
-        .start_layout = {.words = 1, .seed = window_key(window_of(stage))->seed},
+        .start_layout = {.words = 1, .seed = stage->node->inputs[0]->key->seed},
     };
     table_init(&slices->by_start, &stage->memory, &slices->start_layout, sizeof(struct slice *));
 }
@@ -18,36 +19,31 @@ struct slice *slices_new(struct slices *slices, const struct cell *cell)
         slice = slices->spares[--slices->spare_count];
     } else {
         slice = memory_get(memory, sizeof *slice);
-        table_init(&slice->table, memory, window_key(window_of(slices->stage)), slices->value_size);
+        table_init(&slice->table, memory, slices->stage->node->inputs[0]->key, slices->value_size);
     }
     slice->cell = *cell;
     return slice;
 }
 
-static void release_blocks(struct stage *stage, struct table *table, size_t offset)
-{
-    const struct aggregation *aggregation = &window_of(stage)->aggregation;
-    for (size_t i = 0; aggregation->owns_memory && i < table->count; i++) {
-        aggregation_clear(aggregation, stage, table_value_at(table, i) + offset);
-    }
-}
-
-void clear_blocks(struct stage *stage, struct table *table, size_t offset)
-{
-    release_blocks(stage, table, offset);
-    table_clear(table);
-}
-
 void slices_recycle(struct slices *slices, struct slice *slice)
 {
     if (slices->spare_count < SPARE_SLICES) {
-        clear_blocks(slices->stage, &slice->table, 0);
+        table_clear(&slice->table);
         slices->spares[slices->spare_count++] = slice;
         return;
     }
-    release_blocks(slices->stage, &slice->table, 0);
     table_free(&slice->table);
     memory_put(&slices->stage->memory, slice, sizeof *slice);
+}
+
+struct slice *slices_find(const struct slices *slices, weir_time time)
+{
+    if (slices->recent && cell_holds(&slices->recent->cell, time)) {
+        return slices->recent;
+    }
+    weir_time start = grid_locate(&slices->grid, time).start;
+    struct slice *const *found = (struct slice *const *)table_find(&slices->by_start, &start);
+    return found ? *found : NULL;
 }
 
 struct slice *slices_at(struct slices *slices, weir_time time)
@@ -55,7 +51,7 @@ struct slice *slices_at(struct slices *slices, weir_time time)
     if (slices->recent && cell_holds(&slices->recent->cell, time)) {
         return slices->recent;
     }
-    struct cell cell = grid_locate(&window_of(slices->stage)->grid, time);
+    struct cell cell = grid_locate(&slices->grid, time);
     struct slice **found = (struct slice **)table_upsert_one(&slices->by_start, &cell.start);
     if (!*found) {
         *found = slices_new(slices, &cell);
@@ -78,7 +74,7 @@ struct slice *slices_close_first(struct slices *slices)
 static bool find_nearby_tables(struct slices *slices, const struct batch *batch,
                                struct table **tables)
 {
-    const struct grid *grid = &window_of(slices->stage)->grid;
+    const struct grid *grid = &slices->grid;
     uint64_t slide = (uint64_t)grid->slide;
     uint64_t cut = (uint64_t)grid_cut(grid);
     uint64_t phase = (uint64_t)grid_phase(grid, batch->earliest);
@@ -100,13 +96,13 @@ static bool find_nearby_tables(struct slices *slices, const struct batch *batch,
     return true;
 }
 
-static size_t find_values(struct slices *slices, const struct feed *feed, char **values)
+size_t slices_upsert(struct slices *slices, const struct batch *batch, struct column keys,
+                     char **values)
 {
-    const struct batch *batch = &feed->batch;
     struct slice *slice = slices_at(slices, batch->times ? batch->times[0] : batch->earliest);
     if (!batch->times ||
         (cell_holds(&slice->cell, batch->earliest) && cell_holds(&slice->cell, batch->latest))) {
-        return table_upsert(&slice->table, feed->keys, batch->count, values);
+        return table_upsert(&slice->table, keys, batch->count, values);
     }
     struct table **tables = stage_scratch(slices->stage, batch->count * sizeof(struct table *));
     if (!find_nearby_tables(slices, batch, tables)) {
@@ -114,28 +110,5 @@ static size_t find_values(struct slices *slices, const struct feed *feed, char *
             tables[i] = &slices_at(slices, batch->times[i])->table;
         }
     }
-    return tables_upsert(tables, feed->keys, batch->count, values);
-}
-
-size_t slices_add(struct slices *slices, const struct feed *feed, char **values)
-{
-    size_t added = find_values(slices, feed, values);
-    aggregation_add(&window_of(slices->stage)->aggregation, slices->stage, values, feed, 0,
-                    feed->batch.count);
-    return added;
-}
-
-void merge_entries(struct stage *stage, struct table *table, size_t offset, struct column entries,
-                   size_t count)
-{
-    struct arena before = stage->scratch;
-    char **into = stage_scratch(stage, count * sizeof *into);
-    const char **from = stage_scratch(stage, count * sizeof *from);
-    table_upsert(table, entries, count, into);
-    for (size_t i = 0; i < count; i++) {
-        into[i] += offset;
-        from[i] = column_at(entries, i) + key_size(table->key);
-    }
-    aggregation_merge(&window_of(stage)->aggregation, stage, into, from, count);
-    arena_rewind(&stage->scratch, before);
+    return tables_upsert(tables, keys, batch->count, values);
 }

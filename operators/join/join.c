@@ -1,0 +1,204 @@
+#include "operators/join/join.h"
+
+/* ---- Building ---- */
+
+static bool may_be_behind(const weir_stream *stream)
+{
+    bool behind = false;
+    for (size_t i = 0; i < stream->tap_count; i++) {
+        behind |= stream->taps[i].node->ports[stream->taps[i].port].traits.may_be_behind;
+    }
+    return behind;
+}
+
+void join_plan(struct node *node, int64_t span)
+{
+    node_check_no_repeats(node);
+    node_use_event_time(node, span);
+    struct traits results = {.timed = true,
+                             .replayed = node->input.replayed,
+                             .may_be_behind = node->input.may_idle,
+                             .may_idle = node->input.may_idle,
+                             .windowed = true,
+                             .resolution = 1};
+    node->ports[PORT_MAIN].traits = results;
+    for (enum side side = LEFT; side < SIDES; side++) {
+        node_check_late(node, late_side(side), may_be_behind(node->inputs[side]));
+        node->ports[SIDE_PORT(unmatched_side(side))].traits = results;
+    }
+}
+
+struct join *join_new(const struct node_class *class, weir_stream *left, weir_stream *right,
+                      const weir_type *result_type, weir_join_fn *fn, void *user)
+{
+    struct join *join = node_new(weir_stream_job(left ? left : right), class);
+    if (!join) {
+        return NULL;
+    }
+    struct node *node = &join->node;
+    if (!node_add_input(node, left) || !node_add_input(node, right) || !NODE_NEEDS(node, fn) ||
+        !node_set_type(node, PORT_MAIN, result_type)) {
+        return NULL;
+    }
+    if (!left->key || !right->key) {
+        node_refuse(node, "both inputs must be keyed (call weir_key_by on each)");
+    } else if (!key_layouts_match(left->key, right->key)) {
+        node_refuse(node, "the keys of its inputs differ in kind or size");
+    }
+    for (enum side side = LEFT; side < SIDES; side++) {
+        node->ports[SIDE_PORT(late_side(side))].schema = node_input_schema(node, side);
+        node->ports[SIDE_PORT(unmatched_side(side))].schema = node_input_schema(node, side);
+    }
+    node->user = user;
+    join->join = fn;
+    return join;
+}
+
+/* ---- Keeping records ---- */
+
+static void open_gathering(struct stage *stage, struct gathering *gathering)
+{
+    gathering->records[LEFT] = stage_batch_array(stage, sizeof(void *));
+    gathering->records[RIGHT] = stage_batch_array(stage, sizeof(void *));
+    gathering->times = stage_batch_array(stage, sizeof(weir_time));
+}
+
+void joiner_open(struct stage *stage)
+{
+    struct joiner *joiner = (struct joiner *)stage;
+    joiner->join = (const struct join *)stage->node;
+    slices_init(&joiner->slices, stage, joiner->join->grid, sizeof(struct chains));
+    open_gathering(stage, &joiner->pairs);
+    open_gathering(stage, &joiner->unmatched[LEFT]);
+    open_gathering(stage, &joiner->unmatched[RIGHT]);
+}
+
+struct held **joiner_keep(struct joiner *joiner, enum side side, const struct batch *batch,
+                          struct column keys)
+{
+    struct stage *stage = &joiner->stage;
+    const struct schema *schema = node_input_schema(stage->node, side);
+    char **values = stage_scratch(stage, batch->count * sizeof *values);
+    struct held **copies = stage_scratch(stage, batch->count * sizeof(struct held *));
+    slices_upsert(&joiner->slices, batch, keys, values);
+    for (size_t i = 0; i < batch->count; i++) {
+        struct held **chain = &((struct chains *)values[i])->of[side];
+        struct held *held =
+            record_keep(&stage->memory, schema, batch_record(batch, schema, i), sizeof *held);
+        *held = (struct held){*chain, batch->times[i], stage_watermark_met(stage, batch, i), side,
+                              false};
+        *chain = copies[i] = held;
+    }
+    return copies;
+}
+
+void joiner_visit(struct joiner *joiner, const struct slice *slice,
+                  void (*visit)(struct joiner *, const struct slice *, struct held *))
+{
+    for (size_t i = 0; i < slice->table.count; i++) {
+        const struct chains *chains = (const struct chains *)table_value_at(&slice->table, i);
+        for (enum side side = LEFT; side < SIDES; side++) {
+            for (struct held *held = chains->of[side], *next; held; held = next) {
+                next = held->next;
+                visit(joiner, slice, held);
+            }
+        }
+    }
+}
+
+static void forget(struct joiner *joiner, const struct slice *slice, struct held *held)
+{
+    (void)slice;
+    record_forget(&joiner->stage.memory, node_input_schema(joiner->stage.node, held->side), held,
+                  sizeof *held);
+}
+
+void joiner_drop(struct joiner *joiner, struct slice *slice)
+{
+    joiner_flush(joiner);
+    joiner_visit(joiner, slice, forget);
+    slices_recycle(&joiner->slices, slice);
+}
+
+/* ---- Output ---- */
+
+/* Empties the gathering into a batch whose records are zeroed, in the stage's scratch. */
+static struct batch take_gathered(struct stage *stage, struct gathering *gathering, unsigned port)
+{
+    size_t size = gathering->count * stage->node->ports[port].schema->type.size;
+    struct batch batch = {.records = memset(stage_scratch(stage, size), 0, size),
+                          .times = gathering->times,
+                          .count = gathering->count};
+    batch_measure(&batch);
+    gathering->count = 0;
+    return batch;
+}
+
+static void emit_pairs(struct joiner *joiner)
+{
+    struct stage *stage = &joiner->stage;
+    struct gathering *pairs = &joiner->pairs;
+    struct arena before = stage->scratch;
+    struct batch batch = take_gathered(stage, pairs, PORT_MAIN);
+    weir_context *context = context_enter(stage, &batch);
+    joiner->join->join(context, pairs->records[LEFT], pairs->records[RIGHT], (char *)batch.records,
+                       batch.count, stage->node->user);
+    context_leave(context);
+    stage_emit(stage, PORT_MAIN, &batch);
+    context_flush(context, &batch);
+    arena_rewind(&stage->scratch, before);
+}
+
+static void emit_unmatched(struct joiner *joiner, enum side side)
+{
+    struct stage *stage = &joiner->stage;
+    struct gathering *unmatched = &joiner->unmatched[side];
+    unsigned port = SIDE_PORT(unmatched_side(side));
+    size_t size = stage->node->ports[port].schema->type.size;
+    struct arena before = stage->scratch;
+    struct batch batch = take_gathered(stage, unmatched, port);
+    for (size_t i = 0; i < batch.count; i++) {
+        memcpy((char *)batch.records + i * size, unmatched->records[side][i], size);
+    }
+    stage_emit(stage, port, &batch);
+    arena_rewind(&stage->scratch, before);
+}
+
+void joiner_pair(struct joiner *joiner, struct held *left, struct held *right, weir_time time)
+{
+    struct gathering *pairs = &joiner->pairs;
+    left->matched = right->matched = true;
+    pairs->records[LEFT][pairs->count] = left + 1;
+    pairs->records[RIGHT][pairs->count] = right + 1;
+    pairs->times[pairs->count] = time;
+    if (++pairs->count == joiner->stage.batch_size) {
+        emit_pairs(joiner);
+    }
+}
+
+void joiner_report_unmatched(struct joiner *joiner, enum side side, const void *record,
+                             weir_time time)
+{
+    struct gathering *unmatched = &joiner->unmatched[side];
+    stage_count(&joiner->stage, WEIR_STAT_UNMATCHED, 1);
+    if (!joiner->stage.node->ports[SIDE_PORT(unmatched_side(side))].taken) {
+        return;
+    }
+    unmatched->records[side][unmatched->count] = record;
+    unmatched->times[unmatched->count] = min_time(time, WEIR_TIME_MAX - 1);
+    if (++unmatched->count == joiner->stage.batch_size) {
+        emit_unmatched(joiner, side);
+    }
+}
+
+void joiner_flush(struct joiner *joiner)
+{
+    if (joiner->pairs.count > 0) {
+        emit_pairs(joiner);
+    }
+    for (enum side side = LEFT; side < SIDES; side++) {
+        if (joiner->unmatched[side].count > 0) {
+            emit_unmatched(joiner, side);
+        }
+    }
+}

@@ -1,0 +1,229 @@
+/* The window join. A record is kept once, in its slice, however many windows cover it. To fire a
+ * window, the right-hand chains of its slices are indexed by key, and each left record looks there.
+ */
+#include "operators/join/join.h"
+
+/* One of a key's right-hand chains. */
+struct link {
+    const struct link *next;
+    struct held *chain;
+};
+
+struct window_joiner {
+    struct joiner joiner;
+    struct {
+        struct slice **items;
+        size_t count, capacity;
+    } closed;          /* The slices of the latest window to fire, in no order. */
+    wide_int next_end; /* Of the first window that has not fired. */
+
+    /* While that window fires. */
+    bool firing;
+    struct table rights;
+    struct arena links;
+    size_t next_slice, next_entry;
+    struct held *next_left;
+    const struct link *partners;
+};
+
+static void open_window(struct stage *stage)
+{
+    struct window_joiner *window = (struct window_joiner *)stage;
+    joiner_open(stage);
+    table_init(&window->rights, &stage->memory, stage->node->inputs[LEFT]->key,
+               sizeof(struct link *));
+    window->next_end = WEIR_TIME_MIN;
+}
+
+/* A record whose slice has closed starts a second one for the same cell, which closes in its turn.
+ */
+static void consume(struct stage *stage, size_t input, const struct batch *arrived)
+{
+    struct joiner *joiner = (struct joiner *)stage;
+    enum side side = input;
+    const struct schema *schema = node_input_schema(stage->node, side);
+    uint32_t *kept = stage_scratch(stage, 2 * arrived->count * sizeof *kept);
+    uint32_t *late = kept + arrived->count;
+    size_t kept_count = 0;
+    size_t late_count = 0;
+    struct cell cell = {0};
+    for (size_t i = 0; i < arrived->count; i++) {
+        weir_time time = arrived->times[i];
+        cell = cell_holds(&cell, time) ? cell : grid_locate(&joiner->join->grid, time);
+        wide_int reach = watermark_reach(stage_watermark_met(stage, arrived, i));
+        if (cell_is_gap(&cell) ? time < reach : cell.last_end <= reach) {
+            late[late_count++] = (uint32_t)i;
+        } else if (cell_is_gap(&cell)) {
+            joiner_report_unmatched(joiner, side, batch_record(arrived, schema, i), time);
+        } else {
+            kept[kept_count++] = (uint32_t)i;
+        }
+    }
+    joiner_flush(joiner);
+    stage_emit_late(stage, late_side(side), arrived, (struct selection){late, late_count});
+    if (kept_count > 0) {
+        struct batch batch =
+            stage_select(stage, schema, arrived, (struct selection){kept, kept_count});
+        joiner_keep(joiner, side, &batch, stage_keys(stage, side, &batch));
+    }
+}
+
+/* ---- Firing ---- */
+
+static void index_rights(struct window_joiner *window, const struct slice *slice)
+{
+    for (size_t i = 0; i < slice->table.count; i++) {
+        struct held *chain = ((const struct chains *)table_value_at(&slice->table, i))->of[RIGHT];
+        if (chain) {
+            struct link *link =
+                arena_get(&window->links, &window->joiner.stage.memory, sizeof *link);
+            const struct link **first = (const struct link **)table_upsert_one(
+                &window->rights, table_keys(&slice->table, i).first);
+            *link = (struct link){*first, chain};
+            *first = link;
+        }
+    }
+}
+
+/* Starts the next window that holds records, if the watermark has reached it. */
+static bool begin_window(struct window_joiner *window, wide_int reach)
+{
+    struct joiner *joiner = &window->joiner;
+    const struct slice *first = slices_first(&joiner->slices);
+    wide_int end = window->next_end;
+    if (window->closed.count == 0 && first && first->cell.first_end > end) {
+        end = first->cell.first_end;
+    }
+    if ((window->closed.count == 0 && !first) || end > reach) {
+        return false;
+    }
+    for (; first && first->cell.first_end <= end; first = slices_first(&joiner->slices)) {
+        APPEND(&joiner->stage.memory, window->closed) = slices_close_first(&joiner->slices);
+    }
+    for (size_t i = 0; i < window->closed.count; i++) {
+        index_rights(window, window->closed.items[i]);
+    }
+    window->next_end = end;
+    window->next_slice = window->next_entry = 0;
+    window->firing = true;
+    return true;
+}
+
+/* The next left record that may have partners, or NULL. */
+static struct held *take_left(struct window_joiner *window)
+{
+    while (!window->next_left && window->next_slice < window->closed.count) {
+        const struct table *table = &window->closed.items[window->next_slice]->table;
+        if (window->next_entry == table->count) {
+            window->next_slice++;
+            window->next_entry = 0;
+            continue;
+        }
+        const char *value = table_value_at(table, window->next_entry++);
+        const char *partners = table_find(&window->rights, table_key_of(table, value));
+        if (partners) {
+            window->partners = *(const struct link *const *)partners;
+            window->next_left = ((const struct chains *)value)->of[LEFT];
+        }
+    }
+    struct held *left = window->next_left;
+    window->next_left = left ? left->next : NULL;
+    return left;
+}
+
+/* A record is only in those of its windows that had not fired at the watermark that it met. */
+static void pair_left(struct window_joiner *window, struct held *left)
+{
+    wide_int end = window->next_end;
+    weir_time last_instant = clamp_time(end) - 1;
+    for (const struct link *link = window->partners; link && left->watermark < end;
+         link = link->next) {
+        for (struct held *right = link->chain; right; right = right->next) {
+            if (right->watermark < end) {
+                joiner_pair(&window->joiner, left, right, last_instant);
+            }
+        }
+    }
+}
+
+static void report_if_unmatched(struct joiner *joiner, const struct slice *slice, struct held *held)
+{
+    if (!held->matched) {
+        joiner_report_unmatched(joiner, held->side, held + 1, clamp_time(slice->cell.last_end) - 1);
+    }
+}
+
+static void end_window(struct window_joiner *window)
+{
+    struct joiner *joiner = &window->joiner;
+    size_t kept = 0;
+    for (size_t i = 0; i < window->closed.count; i++) {
+        struct slice *slice = window->closed.items[i];
+        if (slice->cell.last_end > window->next_end) {
+            window->closed.items[kept++] = slice;
+        } else {
+            joiner_visit(joiner, slice, report_if_unmatched);
+            joiner_drop(joiner, slice);
+        }
+    }
+    window->closed.count = kept;
+    table_clear(&window->rights);
+    arena_reset(&window->links, &joiner->stage.memory);
+    window->next_end += joiner->join->grid.slide;
+    window->firing = false;
+}
+
+static bool advance(struct stage *stage, struct mark mark)
+{
+    struct window_joiner *window = (struct window_joiner *)stage;
+    weir_time watermark = mark_is_last(mark) ? WEIR_TIME_MAX : mark.progress.watermark;
+    while (window->firing || begin_window(window, watermark_reach(watermark))) {
+        if (stage_must_yield(stage)) {
+            return false;
+        }
+        struct held *left = take_left(window);
+        if (left) {
+            pair_left(window, left);
+        } else {
+            end_window(window);
+        }
+    }
+    if (window->next_end <= watermark) {
+        window->next_end = grid_locate(&window->joiner.join->grid, watermark).first_end;
+    }
+    joiner_flush(&window->joiner);
+    stage_emit_mark(stage, mark);
+    return true;
+}
+
+static const struct stage_class window_stage = {.size = sizeof(struct window_joiner),
+                                                .open = open_window,
+                                                .consume = consume,
+                                                .advance = advance};
+
+static void plan_window_join(struct node *node)
+{
+    join_plan(node, ((const struct join *)node)->grid.slide);
+}
+
+static const struct node_class window_join_class = {
+    .name = "window join",
+    .size = sizeof(struct join),
+    .stage = &window_stage,
+    .keyed = true,
+    .has_hooks = true,
+    .regroups = true,
+    .plan = plan_window_join,
+};
+
+weir_stream *weir_window_join(weir_stream *left, weir_stream *right, weir_duration size,
+                              weir_duration slide, const weir_type *result_type, weir_join_fn *fn,
+                              void *user)
+{
+    struct join *join = join_new(&window_join_class, left, right, result_type, fn, user);
+    if (!join || !node_check_grid(&join->node, size, slide)) {
+        return NULL;
+    }
+    join->grid = (struct grid){size.nanoseconds, slide.nanoseconds, 0};
+    return node_stream(&join->node, PORT_MAIN);
+}

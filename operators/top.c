@@ -1,0 +1,176 @@
+/* Top N per window. The results of one window share a time. Each task that feeds it keeps its own
+ * best, and sends only those to the one task that makes the final choice in the same way. */
+#include <weir/window.h>
+
+#include "runtime/exec/exchange.h"
+#include "runtime/state/slices.h"
+
+struct top {
+    struct node node;
+    size_t count;
+    const weir_field *field;
+};
+
+/* A heap of kept records, with the worst first. */
+struct contenders {
+    void **items;
+    size_t count, capacity;
+};
+
+struct ranker {
+    struct stage stage;
+    struct slices instants;
+};
+
+static void open_ranker(struct stage *stage)
+{
+    slices_init(&((struct ranker *)stage)->instants, stage, (struct grid){1, 1, 0},
+                sizeof(struct contenders));
+}
+
+static bool is_worse(const struct top *top, const void *a, const void *b)
+{
+    int order = field_compare(top->field, a, b);
+    return order != 0 ? order < 0 : record_compare(node_input_schema(&top->node, 0), a, b) > 0;
+}
+
+/* Puts `record` in place of the worst. */
+static void replace_worst(const struct top *top, struct contenders *heap, void *record)
+{
+    size_t hole = 0;
+    for (size_t child = 1; child < heap->count; child = 2 * hole + 1) {
+        child +=
+            child + 1 < heap->count && is_worse(top, heap->items[child + 1], heap->items[child]);
+        if (!is_worse(top, heap->items[child], record)) {
+            break;
+        }
+        heap->items[hole] = heap->items[child];
+        hole = child;
+    }
+    heap->items[hole] = record;
+}
+
+static void offer(struct stage *stage, struct contenders *heap, const void *record)
+{
+    const struct top *top = (const struct top *)stage->node;
+    const struct schema *schema = node_input_schema(stage->node, 0);
+    if (heap->count < top->count) {
+        void *kept = record_keep(&stage->memory, schema, record, 0);
+        size_t hole = heap->count;
+        APPEND(&stage->memory, *heap) = kept;
+        for (; hole > 0 && is_worse(top, kept, heap->items[(hole - 1) / 2]);
+             hole = (hole - 1) / 2) {
+            heap->items[hole] = heap->items[(hole - 1) / 2];
+        }
+        heap->items[hole] = kept;
+    } else if (is_worse(top, heap->items[0], record)) {
+        record_forget(&stage->memory, schema, heap->items[0], 0);
+        replace_worst(top, heap, record_keep(&stage->memory, schema, record, 0));
+    }
+}
+
+static void consume(struct stage *stage, size_t input, const struct batch *batch)
+{
+    const struct schema *schema = node_input_schema(stage->node, input);
+    char **heaps = stage_scratch(stage, batch->count * sizeof *heaps);
+    slices_upsert(&((struct ranker *)stage)->instants, batch, stage_keys(stage, input, batch),
+                  heaps);
+    for (size_t i = 0; i < batch->count; i++) {
+        offer(stage, (struct contenders *)heaps[i], batch_record(batch, schema, i));
+    }
+}
+
+static void emit_ranked(struct stage *stage, void *const *ranked, size_t count, weir_time time)
+{
+    const struct schema *schema = node_input_schema(stage->node, 0);
+    struct arena before = stage->scratch;
+    char *records = stage_scratch(stage, count * schema->type.size);
+    weir_time *times = stage_scratch(stage, count * sizeof *times);
+    for (size_t i = 0; i < count; i++) {
+        memcpy(records + i * schema->type.size, ranked[i], schema->type.size);
+        times[i] = time;
+    }
+    struct batch batch = {records, times, NULL, count, time, time};
+    if (stage->outlet) {
+        outlet_shuffle(stage->outlet, FRAME_RECORDS, &batch, select_all(count));
+    } else {
+        stage_emit(stage, PORT_MAIN, &batch);
+    }
+    for (size_t i = 0; i < count; i++) {
+        record_forget(&stage->memory, schema, ranked[i], 0);
+    }
+    arena_rewind(&stage->scratch, before);
+}
+
+static void emit_instant(struct stage *stage, const struct slice *slice)
+{
+    struct contenders *heap = (struct contenders *)table_value_at(&slice->table, 0);
+    size_t count = heap->count;
+    while (heap->count > 1) {
+        void *worst = heap->items[0];
+        replace_worst((const struct top *)stage->node, heap, heap->items[--heap->count]);
+        heap->items[heap->count] = worst;
+    }
+    for (size_t first = 0; first < count; first += stage->batch_size) {
+        emit_ranked(stage, heap->items + first, min_size(stage->batch_size, count - first),
+                    slice->cell.start);
+    }
+    memory_put(&stage->memory, heap->items, heap->capacity * sizeof *heap->items);
+}
+
+static bool advance(struct stage *stage, struct mark mark)
+{
+    struct slices *instants = &((struct ranker *)stage)->instants;
+    bool holds_nothing_back = mark_is_last(mark) || (stage->outlet && mark.activity == IDLE);
+    weir_time watermark = holds_nothing_back ? WEIR_TIME_MAX : mark.progress.watermark;
+    while (slices_first(instants) && slices_first(instants)->cell.end <= watermark) {
+        if (!stage->outlet && stage_must_yield(stage)) {
+            return false;
+        }
+        struct slice *slice = slices_close_first(instants);
+        emit_instant(stage, slice);
+        slices_recycle(instants, slice);
+    }
+    stage_emit_mark(stage, mark);
+    return true;
+}
+
+static const struct stage_class ranker_class = {
+    .size = sizeof(struct ranker), .open = open_ranker, .consume = consume, .advance = advance};
+
+static void plan_top(struct node *node)
+{
+    if (!node->input.gridded) {
+        node_refuse(node, "its input must be the results of tumbling or sliding windows");
+    }
+    node_check_no_repeats(node);
+    node_use_event_time(node, WEIR_SECONDS);
+}
+
+static const struct node_class top_class = {
+    .name = "top N",
+    .size = sizeof(struct top),
+    .stage = &ranker_class,
+    .sender = &ranker_class,
+    .keyed = true,
+    .regroups = true,
+    .plan = plan_top,
+};
+
+weir_stream *weir_top(weir_stream *results, size_t count, const char *field)
+{
+    struct top *top = node_after(results, &top_class);
+    if (!top) {
+        return NULL;
+    }
+    struct node *node = &top->node;
+    if (results->key) {
+        node_refuse(node, "it ranks all the results of a window, so its input must not be keyed");
+    } else if (count == 0) {
+        node_refuse(node, "the count must be positive");
+    }
+    node->ports[PORT_MAIN].schema = stream_schema(results);
+    top->count = count;
+    top->field = schema_field(node->job, stream_schema(results), field, __func__);
+    return node_stream(node, PORT_MAIN);
+}
