@@ -69,9 +69,17 @@ static void offer(struct stage *stage, struct contenders *heap, const void *reco
     }
 }
 
-static void consume(struct stage *stage, size_t input, const struct batch *batch)
+static void consume(struct stage *stage, size_t input, const struct batch *arrived)
 {
     const struct schema *schema = node_input_schema(stage->node, input);
+    struct batch timely = *arrived;
+    if (!stage->outlet) {
+        timely = stage_select(stage, schema, arrived, stage_divert_late(stage, WEIR_LATE, arrived));
+    }
+    const struct batch *batch = &timely;
+    if (batch->count == 0) {
+        return;
+    }
     char **heaps = stage_scratch(stage, batch->count * sizeof *heaps);
     slices_upsert(&((struct ranker *)stage)->instants, batch, stage_keys(stage, input, batch),
                   heaps);
@@ -145,6 +153,8 @@ static void plan_top(struct node *node)
     }
     node_check_no_repeats(node);
     node_use_event_time(node, WEIR_SECONDS);
+    node_check_late(node, WEIR_LATE, node->input.may_be_behind);
+    node->ports[PORT_MAIN].traits.may_be_behind = false;
 }
 
 static const struct node_class top_class = {
@@ -169,7 +179,8 @@ weir_stream *weir_top(weir_stream *results, size_t count, const char *field)
     } else if (count == 0) {
         node_refuse(node, "the count must be positive");
     }
-    node->ports[PORT_MAIN].schema = stream_schema(results);
+    node->ports[PORT_MAIN].schema = node->ports[SIDE_PORT(WEIR_LATE)].schema =
+        stream_schema(results);
     top->count = count;
     top->field = schema_field(node->job, stream_schema(results), field, __func__);
     return node_stream(node, PORT_MAIN);

@@ -17,7 +17,7 @@ WEIR_API weir_stream *weir_union(weir_stream *first, weir_stream *second);
 WEIR_API weir_stream *weir_rebalance(weir_stream *stream);
 
 typedef enum {
-    WEIR_LATE,      /* Window, ordered process function: input records that came too late. */
+    WEIR_LATE,      /* Window, top N, ordered process: input records that came too late. */
     WEIR_FINAL,     /* Window: its results, without early and late firings. */
     WEIR_REJECTED,  /* Source: a weir_rejection for each row that could not be read. */
     WEIR_FUTURE,    /* Source: the records that weir_set_max_jump set aside. */

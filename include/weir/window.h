@@ -89,18 +89,17 @@ WEIR_API void weir_aggregate_quantile(weir_stream *window, const char *name, con
  * added and accumulators merged in any order, on any task. */
 typedef void weir_add_fn(void *const *accumulators, const void *records, size_t count, void *user);
 typedef void weir_merge_fn(void *into, const void *from, void *user);
-typedef void weir_finish_fn(const void *accumulator, void *result, void *user);
+typedef void weir_finish_fn(const void *accumulator, void *value, void *user);
 
-/* `finish` writes the field `name` of the result type, which must be set first. */
+/* `value` points at the field `name` of a result. The result type must be set first. */
 WEIR_API void weir_aggregate_with(weir_stream *window, const char *name, size_t accumulator_size,
                                   weir_add_fn *add, weir_merge_fn *merge, weir_finish_fn *finish,
                                   void *user);
 
 /* Is given all of a window's records, in order of time, then split, then position. */
-typedef void weir_window_fn(const void *records, size_t count, void *result, void *user);
+typedef void weir_window_fn(const void *records, size_t count, void *value, void *user);
 
-/* `apply` writes the field `name` of the result type, which must be set first. The window keeps
- * every record until it expires. */
+/* `value` is as above. The window keeps every record until it expires. */
 WEIR_API void weir_aggregate_all(weir_stream *window, const char *name, weir_window_fn *apply,
                                  void *user);
 

@@ -6,7 +6,8 @@ static bool may_be_behind(const weir_stream *stream)
 {
     bool behind = false;
     for (size_t i = 0; i < stream->tap_count; i++) {
-        behind |= stream->taps[i].node->ports[stream->taps[i].port].traits.may_be_behind;
+        const struct traits *traits = &stream->taps[i].node->ports[stream->taps[i].port].traits;
+        behind |= traits->may_be_behind || traits->may_idle;
     }
     return behind;
 }
@@ -17,7 +18,7 @@ void join_plan(struct node *node, int64_t span)
     node_use_event_time(node, span);
     struct traits results = {.timed = true,
                              .replayed = node->input.replayed,
-                             .may_be_behind = node->input.may_idle,
+
                              .may_idle = node->input.may_idle,
                              .windowed = true,
                              .resolution = 1};

@@ -19,7 +19,7 @@ static void plan_process(struct node *node)
         node_check_late(node, WEIR_LATE, node->input.may_be_behind);
         node->demand.stamps = true;
         results.windowed = true;
-        results.may_be_behind = node->input.may_idle;
+        results.may_be_behind = false;
     }
     node->ports[PORT_MAIN].traits = results;
     for (unsigned port = PORT_FIRST_USER; port < PORT_COUNT; port++) {

@@ -359,6 +359,9 @@ static bool poll_reader(struct stage *stage)
     for (size_t served = 0; split && served < TURN_BATCHES && !stage_must_yield(stage); served++) {
         serve_split(reader, split);
         split = choose_split(reader, now);
+        if (stage->node->blocking && split && split->lent_count == 0) {
+            break; /* What has been read must be on its way before the next read blocks. */
+        }
     }
     stage_emit_mark(stage, stage->incoming);
     if (pacer) {

@@ -11,8 +11,7 @@ WEIR_TYPE(rejection_type, weir_rejection, WEIR_FIELD(weir_rejection, origin),
 static void check_options(struct source *source, bool makes_watermarks)
 {
     struct node *node = &source->node;
-    if (source->time_origin != FROM_FIELD &&
-        (makes_watermarks || source->may_idle || source->max_jump != UNSET)) {
+    if (source->time_origin != FROM_FIELD && (makes_watermarks || source->max_jump != UNSET)) {
         node_refuse(node, "its watermark options need event time (call weir_set_event_time)");
     }
     if (source->finite && (source->may_idle || source->max_lag != UNSET)) {

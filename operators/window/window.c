@@ -24,6 +24,8 @@ static void plan_counts(struct node *node)
 {
     if (node->input.replayed) {
         node->demand = (struct demand){.lead = 1, .stamps = true, .waits = true};
+    } else if (node->input.may_be_behind) {
+        node->demand.tick = WEIR_SECONDS; /* A result's time can be the watermark. */
     }
 }
 
@@ -57,8 +59,7 @@ static void plan_window(struct node *node)
 
     results.gridded = window->kind == FIXED_WINDOWS;
     results.replayed = window_replays(window);
-    /* A task that wakes from idleness can find the next operator ahead of it. */
-    results.may_be_behind = results.may_idle = node->input.may_idle && !window->processing_time;
+    results.may_idle = node->input.may_idle && !window->processing_time;
     node->ports[SIDE_PORT(WEIR_FINAL)].traits = results;
     results.repeats = window->lateness > 0 || window->early_interval > 0;
     node->ports[PORT_MAIN].traits = results;

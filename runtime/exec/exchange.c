@@ -17,7 +17,9 @@ bool outlet_connect(struct stage *sender, size_t ordinal)
 {
     const struct node *node = sender->node;
     size_t count = node->parallelism;
-    struct memory *memory = &sender->task->memory;
+    struct task *task = sender->task;
+    bool shuffled = task->inlet_count > 0;
+    struct memory *memory = &task->memory;
     struct outlet *outlet = memory_try(memory, sizeof *outlet + count * sizeof *outlet->routes);
     if (!outlet) {
         return false;
@@ -34,7 +36,12 @@ bool outlet_connect(struct stage *sender, size_t ordinal)
             return false;
         }
         outlet->routes[to] = (struct route){channel, receiver, false};
-        receiver->inlets[ordinal] = (struct inlet){channel, sender->task, sender->input};
+        receiver->inlets[ordinal] =
+            (struct inlet){.channel = channel,
+                           .sender = task,
+                           .input = sender->input,
+                           .bundle_size = shuffled ? task->head->node->parallelism : 1,
+                           .member = shuffled ? task->index : 0};
     }
     return true;
 }

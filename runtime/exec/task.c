@@ -64,10 +64,24 @@ static void call_hook(struct stage *stage, weir_task_fn *hook)
     }
 }
 
+static void open_frontier(struct task *task)
+{
+    size_t bundles = 0;
+    task->bundles = memory_get(&task->memory, task->inlet_count * sizeof *task->bundles);
+    for (size_t i = 0; i < task->inlet_count; i++) {
+        struct inlet *inlet = &task->inlets[i];
+        if (inlet->member == 0) {
+            bundle_init(&task->bundles[bundles++], &task->memory, inlet->bundle_size);
+        }
+        inlet->bundle = bundles - 1;
+    }
+    frontier_init(&task->frontier, &task->memory, bundles > 0 ? bundles : task->input_count);
+}
+
 static void open_stages(struct task *task)
 {
     task->opened = true;
-    frontier_init(&task->frontier, &task->memory, task->input_count);
+    open_frontier(task);
     for (struct stage *stage = task->tail; stage; stage = stage->previous) {
         if (stage->class->open) {
             stage->class->open(stage);
@@ -100,6 +114,11 @@ bool task_observe(struct task *task, size_t input, struct mark mark)
         gauge_set(&gauges->activity, mark_is_last(mark)      ? WEIR_ENDED
                                      : mark.activity == IDLE ? WEIR_IDLE
                                                              : WEIR_ACTIVE);
+    }
+    if (task->inlet_count > 0) {
+        const struct inlet *inlet = &task->inlets[input];
+        mark = bundle_observe(&task->bundles[inlet->bundle], inlet->member, mark);
+        input = inlet->bundle;
     }
     return frontier_observe(&task->frontier, input, mark);
 }
@@ -206,7 +225,8 @@ static bool work(struct task *task)
         if (stage->class->rest) {
             stage->class->rest(stage);
         }
-        if (!more) {
+        if (!more ||
+            (head->node->blocking && task->inlet_count == 0)) { /* Its next read may block. */
             call_hook(stage, stage->node->on_lull);
         }
     }

@@ -3,8 +3,8 @@
 #ifndef RUNTIME_TASK_H
 #define RUNTIME_TASK_H
 
+#include "runtime/exec/bundle.h"
 #include "runtime/exec/channel.h"
-#include "runtime/exec/frontier.h"
 #include "runtime/exec/stage.h"
 #include "runtime/exec/waker.h"
 
@@ -15,6 +15,10 @@ struct inlet {
     struct channel *channel;
     struct task *sender;
     size_t input; /* Which of the head's inputs it serves. */
+
+    /* How many channels count as one with this, and where it is among them. */
+    size_t bundle_size, member;
+    size_t bundle; /* Its number in the task's frontier. */
 };
 
 /* What weir_task_input_watermark and weir_task_input_activity read. */
@@ -39,7 +43,8 @@ struct task {
 
     struct inlet *inlets;
     size_t inlet_count, next_inlet;
-    struct frontier frontier;
+    struct bundle *bundles;
+    struct frontier frontier; /* Of its bundles or splits. */
     struct input_gauges *input_gauges;
     size_t input_count;
 
@@ -61,7 +66,7 @@ void task_release(struct task *task);
 
 enum turn task_take_turn(struct task *task);
 
-/* Gives the frontier an input's mark, and returns whether the frontier's own changed. */
+/* Takes the latest mark of a channel or split, and returns whether the frontier's has changed. */
 bool task_observe(struct task *task, size_t input, struct mark mark);
 
 /* Has the task take another turn, which will see all that the caller wrote before. Safe in any

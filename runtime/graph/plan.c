@@ -93,6 +93,9 @@ static void plan_node(struct node *node)
     visit_taps(node, join_groups);
     node->input = (struct traits){.timed = true, .replayed = true, .gridded = true};
     visit_taps(node, inherit_traits);
+    if (node->input_count == 1 && node->inputs[0]->tap_count > 1) {
+        node->input.may_be_behind |= node->input.may_idle; /* The others move on while one idles. */
+    }
     for (unsigned port = 0; port < PORT_COUNT; port++) {
         node->ports[port].traits = node->input;
     }
