@@ -4,6 +4,7 @@
 
 #include <weir/context.h>
 #include <weir/driver.h>
+#include <weir/formats.h>
 #include <weir/input.h>
 #include <weir/job.h>
 #include <weir/join.h>
@@ -12,6 +13,7 @@
 #include <weir/source.h>
 #include <weir/stats.h>
 #include <weir/stream.h>
+#include <weir/text.h>
 #include <weir/time.h>
 #include <weir/transform.h>
 #include <weir/type.h>

@@ -1,0 +1,150 @@
+/* CSV is decoded a block at a time. A block in which every row is well formed, has the header's
+ * width and converts is done by vectors and columns. Any other is done again row by row. */
+#include "operators/formats/decode/columns.h"
+#include "operators/formats/decode/convert.h"
+#include "operators/formats/decode/csv_scan.h"
+#include "operators/formats/decode/csv_split.h"
+#include "operators/formats/text/shim.h"
+
+/* Whether the marks up to the last line end make rows of the grid's width. As the grid has as many
+ * rows as there are line ends, it is enough that each of its rows finishes with one. */
+static bool keep_rows(const struct decoder *decoder, const struct grid *grid, char *records)
+{
+    const struct dialect dialect = decoder->layout->dialect;
+    const size_t record_size = decoder->schema->record_size;
+    const size_t row_offset = decoder->schema->row_offset;
+    const uint64_t layout_id = decoder->layout_id;
+    const struct grid local = *grid;
+    const uint16_t *mark = local.marks;
+    for (size_t i = 0; i < local.rows; i++, mark += local.width, records += record_size) {
+        weir_str row = grid_span(local.text, mark[0], mark[local.width]);
+        if (*str_end(row) != dialect.newline) {
+            return false;
+        }
+        if (local.has_padding) {
+            row = without_carriage_return(row);
+            bool may_be_blank = row.data[0] <= '"' || row.data[0] == dialect.delimiter;
+            if (may_be_blank && csv_is_blank(row, dialect.delimiter)) {
+                return false;
+            }
+        } else if (row.length < local.width) {
+            return false;
+        }
+        if (row_offset != NO_ROW) {
+            *(weir_row *)(records + row_offset) = (weir_row){row, layout_id};
+        }
+    }
+    return true;
+}
+
+/* Takes the whole rows of `block`, or fails having taken none. */
+static bool decode_block(const struct decoder *decoder, weir_str block, struct decoded *out)
+{
+    const struct layout *layout = decoder->layout;
+    struct csv_index index;
+    csv_scan(csv_best_kernel(), block, layout->dialect, &index);
+    if (index.stray_quote || index.rows == 0 || index.rows * layout->width > index.mark_count) {
+        return false;
+    }
+    struct grid grid = {block.data, index.marks, layout->width, index.rows, index.has_padding};
+    block.length = (size_t)index.marks[grid.rows * grid.width] + 1;
+    char *records = decoded_room(out, decoder->schema, grid.rows);
+    if (!records || !keep_rows(decoder, &grid, records) ||
+        (index.beyond_ascii && !shim_is_utf8(block)) ||
+        !columns_convert(decoder, &grid, records, &out->strings)) {
+        return false;
+    }
+    out->count += grid.rows;
+    out->consumed += block.length;
+    out->lines +=
+        (int64_t)(index.quoted_newline ? str_count(block, layout->dialect.newline) : grid.rows);
+    return true;
+}
+
+static bool check_shape(const struct decoder *decoder, const struct csv_row *row,
+                        struct problem *problem)
+{
+    const struct layout *layout = decoder->layout;
+    if (row->shape == CSV_TOO_WIDE) {
+        return problem_set(problem, "the row has more than %d columns", WEIR_MAX_COLUMNS);
+    }
+    if (row->shape != CSV_WELL_FORMED) {
+        return problem_set(problem, "column %zu: %s: %s", row->width + 1,
+                           row->shape == CSV_UNCLOSED
+                               ? "a quote is never closed"
+                               : "a quote is left open, or has text after it",
+                           excerpt_of(row->text).text);
+    }
+    bool too_wide = row->width > layout->width &&
+                    !csv_is_blank(str_between(row->cells[layout->width].data, str_end(row->text)),
+                                  layout->dialect.delimiter);
+    if (!too_wide && row->width >= decoder->least_width) {
+        return true;
+    }
+    problem_set(problem, "\"%s\" has %zu column%s, not %zu", excerpt_of(row->text).text, row->width,
+                row->width == 1 ? "" : "s", decoder->least_width);
+    if (!too_wide) {
+        problem_add(problem, ": column \"%s\" is lacking",
+                    excerpt_of(layout->names[row->width]).text);
+    }
+    return false;
+}
+
+static bool convert_row(const struct decoder *decoder, const struct csv_row *row, char *record,
+                        struct string_pool *strings, struct problem *problem)
+{
+    const struct schema *schema = decoder->schema;
+    for (size_t i = 0; i < schema->target_count; i++) {
+        struct value value = {.kind = VALUE_TEXT};
+        value.text = csv_cell_text(row->cells[decoder->columns[i]], strings);
+        if (!convert_value(decoder, &schema->targets[i], &value, record, strings, problem)) {
+            return false;
+        }
+    }
+    decode_keep_row(decoder, record, row->text);
+    return true;
+}
+
+/* Takes the first row of `text`. Fails if it is unfinished, or if memory has run out. */
+static bool decode_row(const struct decoder *decoder, weir_str text, bool final,
+                       struct decoded *out)
+{
+    struct dialect dialect = decoder->layout->dialect;
+    struct csv_row row = csv_split_row(text, dialect, final, &out->cells);
+    char *record = decoded_room(out, decoder->schema, 1);
+    if (row.shape == CSV_UNFINISHED || !record || out->cells.failed) {
+        return false;
+    }
+    if (!csv_is_blank(row.text, dialect.delimiter)) {
+        struct problem problem;
+        if (decode_check_row(decoder->schema, row.text, &problem) &&
+            check_shape(decoder, &row, &problem) &&
+            convert_row(decoder, &row, record, &out->strings, &problem)) {
+            out->count++;
+        } else {
+            decoded_reject(out, row.text, &problem);
+        }
+    }
+    weir_str taken = str_between(text.data, row.next);
+    out->consumed += taken.length;
+    out->lines += (int64_t)str_count(taken, dialect.newline);
+    return true;
+}
+
+void csv_decode(const struct decoder *decoder, weir_str text, bool final, struct decoded *out)
+{
+    while (out->consumed < text.length) {
+        size_t block_end = out->consumed + CSV_BLOCK_BYTES;
+        block_end = block_end < text.length ? block_end : text.length;
+        if (decode_block(decoder, str_between(text.data + out->consumed, text.data + block_end),
+                         out)) {
+            continue;
+        }
+        while (out->consumed < block_end) {
+            if (!decode_row(decoder, str_between(text.data + out->consumed, str_end(text)), final,
+                            out)) {
+                return;
+            }
+        }
+    }
+}

@@ -1,0 +1,75 @@
+#include "operators/formats/decode/decode.h"
+
+#include <stdlib.h>
+
+#include "operators/formats/text/shim.h"
+
+void layout_free(struct layout *layout)
+{
+    if (layout) {
+        string_pool_free(&layout->strings);
+        free(layout->names);
+        free(layout);
+    }
+}
+
+bool decode(const struct decoder *decoder, weir_str text, bool final, struct decoded *out)
+{
+    out->count = 0;
+    out->bad_rows.length = 0;
+    out->consumed = 0;
+    out->lines = 0;
+    string_pool_clear(&out->strings);
+    if (decoder->layout->is_json) {
+        json_decode(decoder, text, out);
+    } else {
+        csv_decode(decoder, text, final, out);
+    }
+    return !(out->records.failed || out->bad_rows.failed || out->found.failed ||
+             out->strings.failed || out->cells.failed);
+}
+
+void decoded_free(struct decoded *decoded)
+{
+    bytes_free(&decoded->records);
+    bytes_free(&decoded->bad_rows);
+    bytes_free(&decoded->found);
+    bytes_free(&decoded->cells);
+    string_pool_free(&decoded->strings);
+    json_parser_free(decoded->json);
+    *decoded = (struct decoded){0};
+}
+
+char *decoded_room(struct decoded *decoded, const struct schema *schema, size_t records)
+{
+    decoded->records.length = decoded->count * schema->record_size;
+    char *room = bytes_room(&decoded->records, records * schema->record_size);
+    if (room && schema->has_gaps) {
+        memset(room, 0, records * schema->record_size);
+    }
+    return room;
+}
+
+void decoded_reject(struct decoded *decoded, weir_str row, const struct problem *problem)
+{
+    struct bad_row bad = {decoded->lines,
+                          string_pool_copy(&decoded->strings, str_of(problem->text)), row};
+    bytes_add(&decoded->bad_rows, &bad, sizeof bad);
+}
+
+bool decode_check_row(const struct schema *schema, weir_str row, struct problem *problem)
+{
+    if (row.length > WEIR_MAX_ROW_BYTES) {
+        return problem_set(problem, "the row is longer than %zu MiB", WEIR_MAX_ROW_BYTES >> 20);
+    }
+    if (shim_is_utf8(row)) {
+        return true;
+    }
+    uint32_t code = 0;
+    for (size_t length = 0; (length = str_character(row, &code)) > 0; row.length -= length) {
+        row.data += length;
+    }
+    return problem_set(problem,
+                       "\"%s\" is not UTF-8 (%s names another encoding, such as windows-1252)",
+                       excerpt_of(row).text, schema->settings[WEIR_SETTING_ENCODING]);
+}

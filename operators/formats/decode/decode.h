@@ -1,0 +1,114 @@
+/* Turns text into records, knowing nothing of where the text came from.
+ *
+ * A schema says what the user asked for. Sniffing the head of one input makes a decoder, which any
+ * number of threads can then apply to pieces of that input. */
+#ifndef WEIR_FORMATS_DECODE_H
+#define WEIR_FORMATS_DECODE_H
+
+#include <weir/formats.h>
+
+#include "operators/formats/text/bytes.h"
+#include "operators/formats/text/number.h"
+#include "operators/formats/text/str.h"
+
+#define NO_ROW SIZE_MAX
+
+/* A field, and the column or member that fills it. */
+struct target {
+    weir_field field;
+    weir_str column;
+    weir_unit time_unit; /* Of times written as numbers, or WEIR_NO_UNIT to infer it. */
+    bool untyped;
+};
+
+struct schema {
+    size_t record_size;
+    bool has_gaps; /* Some bytes of a record belong to no field, and must be zeroed. */
+    struct target *targets;
+    size_t target_count;
+    size_t row_offset; /* Of the record's weir_row, or NO_ROW. */
+
+    char delimiter; /* Or 0 to find out. Likewise the decimal mark. */
+    char decimal_mark;
+    bool headless;
+    const char *column_names; /* Of a headless input, or NULL to number them. */
+    const char *time_format;
+    const char *settings[WEIR_SETTING_COUNT]; /* What messages call them. */
+};
+
+struct dialect {
+    char delimiter;
+    char newline; /* '\n', which may follow '\r', or else '\r'. */
+};
+
+/* How an input's rows are laid out: all that it takes to understand a weir_row. */
+struct layout {
+    bool is_json;
+    struct dialect dialect;
+    weir_str header; /* As it was written. Missing if there was none. */
+    weir_str *names;
+    size_t width;
+    struct string_pool strings;
+};
+
+void layout_free(struct layout *layout);
+
+struct decoder {
+    const struct schema *schema;
+    const struct layout *layout;
+    uint64_t layout_id;
+    size_t *columns;    /* Of each target. */
+    size_t least_width; /* A row may leave out unnamed columns at the end. */
+    struct number_style numbers;
+};
+
+struct bad_row {
+    int64_t line; /* From 0, in the decoded text. */
+    weir_str reason;
+    weir_str text;
+};
+
+/* Its strings point into the decoded text or into `strings`. Zeroed, it is ready for use. */
+struct decoded {
+    struct bytes records;
+    size_t count;
+    struct bytes bad_rows; /* struct bad_row */
+    size_t consumed;       /* The rest of the text is the start of a row. */
+    int64_t lines;         /* In the consumed text. */
+    struct bytes found;    /* JSON: a bool for each target, set if some row had its member. */
+
+    struct string_pool strings;
+    struct bytes cells;
+    struct json_parser *json;
+};
+
+/* Decodes `text`, which ends with a line and is followed by BYTES_PADDING readable bytes. Unless it
+ * is `final`, it may end inside quotes. Returns false when out of memory. */
+bool decode(const struct decoder *decoder, weir_str text, bool final, struct decoded *out);
+void decoded_free(struct decoded *decoded);
+
+/* Adds a suggestion from the members of the JSON objects in `text`, which is as for decode. */
+void json_suggest_member(weir_str text, char newline, weir_str typed, struct problem *problem);
+
+/* ---- For the decoder of each format ---- */
+
+void csv_decode(const struct decoder *decoder, weir_str text, bool final, struct decoded *out);
+void json_decode(const struct decoder *decoder, weir_str text, struct decoded *out);
+
+/* Room for records, which the caller keeps by adding to `count`, or NULL. */
+char *decoded_room(struct decoded *decoded, const struct schema *schema, size_t records);
+
+/* Sets aside the row that starts at line `lines`. */
+void decoded_reject(struct decoded *decoded, weir_str row, const struct problem *problem);
+
+/* Fails, saying why, unless `row` is UTF-8 and of a permitted length. */
+bool decode_check_row(const struct schema *schema, weir_str row, struct problem *problem);
+
+static inline void decode_keep_row(const struct decoder *decoder, char *record, weir_str text)
+{
+    if (decoder->schema->row_offset != NO_ROW) {
+        *(weir_row *)(record + decoder->schema->row_offset) = (weir_row){text, decoder->layout_id};
+    }
+}
+
+#endif

@@ -1,0 +1,122 @@
+#include "operators/formats/decode/sniff.h"
+
+#include <stdlib.h>
+
+/* Files that are often taken for text, by how they start. */
+static const struct {
+    const char *magic;
+    const char *what;
+} foreign_formats[] = {
+    {"PK\x03\x04", "a ZIP archive or a workbook"},
+    {"\xD0\xCF\x11\xE0", "an Excel workbook"},
+    {"PAR1\x15", "a Parquet file"},
+    {"SQLite format 3", "a SQLite database"},
+    {"\x28\xB5\x2F\xFD", "compressed with zstd"},
+    {"\xFD\x37\x7A\x58\x5A", "compressed with xz"},
+    {"BZh91AY", "compressed with bzip2"},
+};
+
+static bool check_is_text(const struct schema *schema, weir_str head, struct problem *problem)
+{
+    for (size_t i = 0; i < sizeof foreign_formats / sizeof foreign_formats[0]; i++) {
+        if (str_take(&head, foreign_formats[i].magic)) {
+            return problem_set(problem, "is %s; only CSV and JSON Lines can be read, plain or "
+                                        "gzipped",
+                               foreign_formats[i].what);
+        }
+    }
+    if (str_take(&head, "\xFF\xFE") || str_take(&head, "\xFE\xFF") ||
+        memchr(head.data, '\0', head.length < 2 ? head.length : 2)) {
+        return problem_set(problem, "is not UTF-8 text (%s names another encoding, such as utf-16)",
+                           schema->settings[WEIR_SETTING_ENCODING]);
+    }
+    return true;
+}
+
+/* Old Macs end lines with '\r' alone, though an editor may have put a '\n' at the very end. */
+static char find_newline(weir_str head)
+{
+    weir_str inner = str_trim(head);
+    if (memchr(inner.data, '\n', inner.length)) {
+        return '\n';
+    }
+    const char *first = memchr(inner.data, '\r', inner.length);
+    return first && str_count(str_between(inner.data, first), '"') % 2 == 0 ? '\r' : '\n';
+}
+
+static bool starts_json(weir_str text, const char *opening)
+{
+    text = str_trim(text);
+    if (!str_take(&text, opening)) {
+        return false;
+    }
+    text = str_trim(text);
+    return text.length == 0 || str_take(&text, opening[0] == '{' ? "\"" : "{") ||
+           str_take(&text, "}");
+}
+
+static enum sniff_outcome sniff_text(weir_format format, weir_str text, bool ended,
+                                     struct sniffed *sniffed, struct problem *problem)
+{
+    const struct schema *schema = sniffed->decoder.schema;
+    bool may_be_json = format == WEIR_JSON_LINES ||
+                       (format == WEIR_AUTO_FORMAT && !schema->delimiter && !schema->headless);
+    if (may_be_json && starts_json(text, "[")) {
+        problem_set(problem, "is a JSON array, not JSON Lines with an object on each line "
+                             "(jq -c '.[]' converts it)");
+        return SNIFF_REFUSED;
+    }
+    if (format == WEIR_JSON_LINES || (may_be_json && starts_json(text, "{"))) {
+        sniffed->layout->is_json = true;
+        return SNIFF_DONE;
+    }
+    char delimiter = schema->delimiter;
+    if (!delimiter && format == WEIR_TSV) {
+        delimiter = '\t';
+    }
+    enum sniff_outcome outcome = csv_sniff(text, delimiter, ended, sniffed, problem);
+    if (outcome == SNIFF_REFUSED && starts_json(text, "{")) {
+        problem_set(problem, "looks like JSON Lines, but is being read as CSV (%s chooses)",
+                    schema->settings[WEIR_SETTING_FORMAT]);
+    }
+    return outcome;
+}
+
+enum sniff_outcome sniff(const struct schema *schema, weir_format format, weir_str head, bool ended,
+                         struct sniffed *sniffed, struct problem *problem)
+{
+    weir_str text = head;
+    (void)str_take(&text, "\xEF\xBB\xBF");
+    if (!check_is_text(schema, text, problem)) {
+        return SNIFF_REFUSED;
+    }
+    char newline = find_newline(text);
+    if (!ended) {
+        const char *last = memrchr(text.data, newline, text.length);
+        text = str_between(text.data, last ? last + 1 : text.data);
+    }
+    if (str_trim(text).length == 0) {
+        return SNIFF_EMPTY;
+    }
+
+    *sniffed = (struct sniffed){.layout = calloc(1, sizeof *sniffed->layout)};
+    struct decoder *decoder = &sniffed->decoder;
+    decoder->schema = schema;
+    decoder->layout = sniffed->layout;
+    decoder->columns = calloc(schema->target_count + 1, sizeof *decoder->columns);
+    decoder->numbers.mark = schema->decimal_mark;
+    decoder->numbers.stated = schema->decimal_mark != '\0';
+    enum sniff_outcome outcome = SNIFF_NO_MEMORY;
+    if (sniffed->layout && decoder->columns) {
+        sniffed->layout->dialect.newline = newline;
+        outcome = sniff_text(format, text, ended, sniffed, problem);
+    }
+    if (outcome != SNIFF_DONE) {
+        layout_free(sniffed->layout);
+        free(decoder->columns);
+        return outcome;
+    }
+    sniffed->body_line = (int64_t)str_count((weir_str){text.data, sniffed->body_offset}, newline);
+    sniffed->body_offset += (size_t)(text.data - head.data);
+    return SNIFF_DONE;
+}

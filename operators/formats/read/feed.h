@@ -1,0 +1,59 @@
+/* The bytes of a file, pipe or socket, inflated and turned into UTF-8. Reading never blocks. */
+#ifndef WEIR_FORMATS_FEED_H
+#define WEIR_FORMATS_FEED_H
+
+#include <iconv.h>
+#include <stdatomic.h>
+#include <sys/stat.h>
+
+#include "operators/formats/text/bytes.h"
+#include "operators/formats/text/str.h"
+
+/* The last three are final: every later read gives the same. */
+enum feed_status {
+    FEED_MORE,
+    FEED_WAIT, /* For the descriptor to become readable. */
+    FEED_END,
+    FEED_STOPPED, /* By feed_stop, perhaps in the middle of a line. */
+    FEED_FAILED,
+};
+
+struct feed {
+    int fd;           /* Or -1 while a regular file is not open. */
+    bool borrowed;    /* The descriptor is not ours to close. */
+    bool is_regular;  /* It can be read again, and never waits. */
+    bool frugal;      /* It is opened for each read, so that many files need few descriptors. */
+    const char *path; /* Or NULL if it came as a descriptor. */
+    struct stat identity;
+    off_t start;
+    _Atomic(uint64_t) bytes_read; /* Any thread may look. */
+
+    bool stopping;
+    size_t allowance; /* What may still be read while stopping. */
+    enum feed_status final_status;
+    struct problem *problem; /* After FEED_FAILED. NULL if memory ran out. */
+
+    struct inflater *inflater;
+    const char *encoding; /* Or NULL for UTF-8. */
+    bool converting;
+    iconv_t converter;
+    struct bytes unconverted;
+};
+
+/* Appends up to about `want` bytes. FEED_MORE may come with none. */
+enum feed_status feed_read(struct feed *feed, struct bytes *into, size_t want);
+
+/* Lets a stream give what has arrived by now, and no more. */
+void feed_stop(struct feed *feed);
+
+/* Has a regular file start over. */
+void feed_rewind(struct feed *feed);
+
+void feed_close(struct feed *feed);
+
+/* Why it failed. */
+const char *feed_problem(const struct feed *feed);
+
+bool feed_knows_encoding(const char *encoding);
+
+#endif

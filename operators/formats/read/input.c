@@ -1,0 +1,234 @@
+#include "operators/formats/read/input.h"
+
+#include <stdlib.h>
+
+#define PATIENCE weir_seconds(1)
+
+struct input *input_new(struct reader *reader, const char *name)
+{
+    struct input *input = calloc(1, sizeof *input);
+    char *kept = strdup(name);
+    if (!input || !kept) {
+        free(input);
+        free(kept);
+        job_out_of_memory(reader->endpoint.job);
+        return NULL;
+    }
+    input->reader = reader;
+    input->name = kept;
+    input->line = 1;
+    input->cutter.decoder = &input->decoder;
+    input->cutter.feed.fd = -1;
+    pthread_mutex_init(&input->cutter.lock, NULL);
+    return input;
+}
+
+bool input_start(struct input *input, size_t chunk_count, size_t chunk_bytes)
+{
+    struct cutter *cutter = &input->cutter;
+    cutter->chunks = calloc(chunk_count, sizeof *cutter->chunks);
+    if (!cutter->chunks) {
+        job_out_of_memory(input->reader->endpoint.job);
+        return false;
+    }
+    cutter->chunk_count = chunk_count;
+    cutter->chunk_bytes = chunk_bytes;
+    cutter->feed.encoding = input->reader->encoding;
+    for (size_t i = 0; i < chunk_count; i++) {
+        atomic_init(&cutter->chunks[i].state, CHUNK_FREE);
+    }
+    return !cutter->feed.is_regular || input_read_file_head(input);
+}
+
+static void close_input(struct input *input)
+{
+    cutter_close(&input->cutter);
+    chunk_free(&input->rejoined);
+    bytes_free(&input->carry);
+}
+
+void input_free(struct input *input)
+{
+    if (input) {
+        close_input(input);
+        pthread_mutex_destroy(&input->cutter.lock);
+        free(input->cutter.chunks);
+        free(input->decoder.columns);
+        free(input->name);
+        free(input);
+    }
+}
+
+bool input_reject(const struct input *input, weir_context *context, int64_t lines_on,
+                  weir_str reason, weir_str text)
+{
+    weir_rejection rejection = {str_of(input->name), input->line + lines_on, reason, text};
+    return weir_reject(context, &rejection);
+}
+
+bool input_out_of_patience(struct input *input, weir_context *context)
+{
+    weir_time now = weir_now(context);
+    if (input->gives_up_at == 0) {
+        input->gives_up_at = weir_after(now, PATIENCE);
+    }
+    if (now < input->gives_up_at) {
+        weir_wake_after(context, weir_nanoseconds(input->gives_up_at - now));
+        return false;
+    }
+    input->gives_up_at = 0;
+    return true;
+}
+
+/* Gives the job a chunk's rows, and carries over what is left of its text. */
+static weir_read_result deliver(struct input *input, weir_context *context,
+                                const struct chunk *chunk)
+{
+    const struct decoded *decoded = &chunk->decoded;
+    if (!chunk->out_of_memory) {
+        weir_str text = bytes_str(&chunk->text);
+        bytes_add_str(&input->carry, str_between(text.data + decoded->consumed, str_end(text)));
+    }
+    if (chunk->out_of_memory || input->carry.failed) {
+        job_out_of_memory(weir_context_job(context));
+        return WEIR_READ_END;
+    }
+    input->carry_decoded = input->carry.length;
+
+    const struct bad_row *bad_rows = (const struct bad_row *)decoded->bad_rows.data;
+    for (size_t i = 0; i < decoded->bad_rows.length / sizeof *bad_rows; i++) {
+        if (!input_reject(input, context, bad_rows[i].line, bad_rows[i].reason, bad_rows[i].text)) {
+            return WEIR_READ_END;
+        }
+    }
+    if (decoded->count > 0) {
+        reader_note_members(input->reader, decoded);
+        weir_lend(context, decoded->records.data, decoded->count);
+    }
+    input->line += decoded->lines;
+    input->gives_up_at = decoded->consumed > 0 ? 0 : input->gives_up_at;
+    return WEIR_READ_MORE;
+}
+
+static weir_read_result deliver_carry(struct input *input, weir_context *context, bool final)
+{
+    struct chunk *rejoined = &input->rejoined;
+    bytes_swap(&input->carry, &rejoined->text);
+    input->carry.length = 0;
+    rejoined->out_of_memory =
+        rejoined->text.failed ||
+        !decode(&input->decoder, bytes_str(&rejoined->text), final, &rejoined->decoded);
+    return deliver(input, context, rejoined);
+}
+
+static weir_read_result take_chunk(struct input *input, weir_context *context, struct chunk *chunk)
+{
+    input->lent = chunk;
+    input->next_chunk++;
+    input->ending = chunk->ending;
+    if (input->carry.length == 0 || chunk->out_of_memory) {
+        return deliver(input, context, chunk);
+    }
+    /* The chunk was cut inside quotes. A long row is tried again only each time it has doubled. */
+    bytes_add_str(&input->carry, bytes_str(&chunk->text));
+    bool final = input->ending != FEED_MORE;
+    if (!final && input->carry_decoded > LARGEST_CHUNK &&
+        input->carry.length < 2 * input->carry_decoded) {
+        return WEIR_READ_MORE;
+    }
+    return deliver_carry(input, context, final);
+}
+
+static void take_back_chunk(struct input *input)
+{
+    struct reader *reader = input->reader;
+    if (!input->lent) {
+        return;
+    }
+    atomic_store(&input->lent->state, CHUNK_FREE);
+    input->lent = NULL;
+    if (input->cutter.chunk_count > 1 && atomic_load(&reader->assistants_waiting) &&
+        atomic_exchange(&reader->assistants_waiting, false)) {
+        weir_wake(reader->endpoint.stream);
+    }
+}
+
+/* A quote that is open when a live input pauses at the end of a line is likely a typo, which must
+ * not swallow the rows that follow. A pause within a line is only the sender's buffering. */
+static weir_read_result await_feed(struct input *input, weir_context *context)
+{
+    if (input->carry.length > input->carry_decoded) {
+        return deliver_carry(input, context, false);
+    }
+    if (input->carry.length > 0 && input->reader->live && input->cutter.filling->text.length == 0 &&
+        input_out_of_patience(input, context)) {
+        return deliver_carry(input, context, true);
+    }
+    weir_wake_on_readable(context, input->cutter.feed.fd);
+    return WEIR_READ_WAIT;
+}
+
+static weir_read_result finish(struct input *input, weir_context *context)
+{
+    struct reader *reader = input->reader;
+    struct feed *feed = &input->cutter.feed;
+    weir_str unfinished = bytes_str(&input->cutter.tail);
+    struct problem problem;
+    if (input->ending == FEED_FAILED && !input->expendable) {
+        weir_job_fail(reader->endpoint.job, feed->problem ? WEIR_FAILED : WEIR_NO_MEMORY,
+                      "%s:%lld: %s", input->name, (long long)input->line, feed_problem(feed));
+    } else if (input->ending == FEED_FAILED) {
+        input_reject(input, context, 0, str_of(feed_problem(feed)), unfinished);
+    } else if (str_trim(unfinished).length > 0) {
+        problem_set(&problem, "the job stopped before this line was complete: %s",
+                    excerpt_of(unfinished).text);
+        input_reject(input, context, 0, str_of(problem.text), unfinished);
+    } else if (input->ending == FEED_END && !input->expendable &&
+               atomic_fetch_sub(&reader->inputs_left, 1) == 1 &&
+               !reader_check_members(reader, &problem)) {
+        weir_fail(context, "%s%s: %s", reader->inputs[0]->name,
+                  reader->input_count > 1 ? " and the other inputs" : "", problem.text);
+    }
+    close_input(input);
+    return WEIR_READ_END;
+}
+
+weir_read_result input_read(struct input *input, weir_context *context)
+{
+    struct cutter *cutter = &input->cutter;
+    take_back_chunk(input);
+    if (input->ending != FEED_MORE) {
+        return finish(input, context);
+    }
+    if (input->reader->live && weir_draining(context)) {
+        feed_stop(&cutter->feed);
+    }
+    if (!input->decoder.layout) {
+        return input_read_stream_head(input, context);
+    }
+    struct chunk *chunk = NULL;
+    while (!(chunk = cutter_find(cutter, input->next_chunk))) {
+        enum cut_outcome outcome = cutter_work(cutter);
+        if (outcome == CUT_STARVED) {
+            return await_feed(input, context);
+        }
+        /* Announce, then look again: either this sees the chunk or its assistant sees the flag. */
+        if (outcome == CUT_NOTHING && atomic_exchange(&input->awaited, true) &&
+            !cutter_find(cutter, input->next_chunk)) {
+            return WEIR_READ_WAIT;
+        }
+    }
+    atomic_store_explicit(&input->awaited, false, memory_order_relaxed);
+    return take_chunk(input, context, chunk);
+}
+
+bool input_assist(struct input *input)
+{
+    if (input->cutter.chunk_count == 1 || cutter_work(&input->cutter) != CUT_DECODED) {
+        return false;
+    }
+    if (atomic_exchange(&input->awaited, false)) {
+        weir_wake(input->reader->endpoint.stream);
+    }
+    return true;
+}

@@ -1,0 +1,190 @@
+#include "operators/formats/read/reader.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "operators/formats/decode/sniff.h"
+#include "operators/formats/read/input.h"
+
+/* Each connection to a listener may bring a new header, and all are kept. */
+#define MOST_LAYOUT_BYTES ((size_t)64 << 20)
+
+static const char *const setters[WEIR_SETTING_COUNT] = {
+    [WEIR_SETTING_FORMAT] = "weir_set_format",
+    [WEIR_SETTING_DELIMITER] = "weir_set_delimiter",
+    [WEIR_SETTING_COLUMNS] = "weir_set_columns",
+    [WEIR_SETTING_ENCODING] = "weir_set_encoding",
+    [WEIR_SETTING_DECIMAL_MARK] = "weir_set_decimal_mark",
+    [WEIR_SETTING_TIME_UNIT] = "weir_set_time_unit",
+    [WEIR_SETTING_TIME_FORMAT] = "weir_set_time_format",
+};
+
+static struct layout **layouts_of(const struct reader *reader, size_t *count)
+{
+    *count = reader->layouts.length / sizeof(struct layout *);
+    return (struct layout **)reader->layouts.data;
+}
+
+static void reader_free(struct endpoint *endpoint)
+{
+    struct reader *reader = (struct reader *)endpoint;
+    for (size_t i = 0; i < reader->input_count; i++) {
+        input_free(reader->inputs[i]);
+    }
+    free(reader->inputs);
+    size_t count = 0;
+    struct layout **layouts = layouts_of(reader, &count);
+    for (size_t i = 0; i < count; i++) {
+        layout_free(layouts[i]);
+    }
+    bytes_free(&reader->layouts);
+    bytes_free(&reader->json_sample);
+    if (reader->listener >= 0) {
+        close(reader->listener);
+    }
+    pthread_mutex_destroy(&reader->lock);
+}
+
+struct reader *reader_new(weir_job *job, const weir_type *type, void (*start)(struct endpoint *))
+{
+    struct endpoint model = {
+        .role = ENDPOINT_SOURCE, .job = job, .start = start, .free = reader_free};
+    struct reader *reader = endpoint_new(&model, sizeof *reader, type);
+    if (!reader) {
+        return NULL;
+    }
+    reader->listener = -1;
+    reader->total_bytes = UINT64_MAX;
+    pthread_mutex_init(&reader->lock, NULL);
+
+    struct schema *schema = &reader->schema;
+    const weir_type *own = &reader->endpoint.type;
+    memcpy(schema->settings, setters, sizeof setters);
+    schema->record_size = own->size;
+    schema->row_offset = reader->endpoint.row_offset;
+    schema->target_count = own->field_count;
+    schema->targets = weir_job_alloc(job, (own->field_count + 1) * sizeof *schema->targets);
+    reader->found = weir_job_alloc(job, (own->field_count + 1) * sizeof *reader->found);
+    if (!schema->targets || !reader->found) {
+        return NULL;
+    }
+    size_t covered = schema->row_offset == NO_ROW ? 0 : sizeof(weir_row);
+    for (size_t i = 0; i < own->field_count; i++) {
+        schema->targets[i].field = own->fields[i];
+        schema->targets[i].column = str_of(own->fields[i].name);
+        covered += own->fields[i].size;
+    }
+    schema->has_gaps = covered != own->size;
+    return reader;
+}
+
+weir_stream *reader_connect(struct reader *reader, const weir_type *type, size_t splits,
+                            weir_read_fn *read)
+{
+    weir_job *job = reader->endpoint.job;
+    reader->inputs = calloc(splits, sizeof *reader->inputs);
+    if (!reader->inputs) {
+        job_out_of_memory(job);
+        return NULL;
+    }
+    reader->input_count = splits;
+    reader->inputs_left = splits;
+    reader->endpoint.stream = weir_from_callback(
+        job, type, reader->live ? WEIR_LIVE : WEIR_REPLAYED, splits, read, reader);
+    if (reader->live) {
+        weir_set_self_draining(reader->endpoint.stream);
+    }
+    return reader->endpoint.stream;
+}
+
+void reader_prepare(struct reader *reader)
+{
+    const struct endpoint *endpoint = &reader->endpoint;
+    reader->schema.delimiter = endpoint->delimiter;
+    for (size_t i = 0; i < reader->schema.target_count; i++) {
+        struct target *target = &reader->schema.targets[i];
+        target->untyped = endpoint->untyped[i];
+        target->time_unit = endpoint->has_time_unit ? endpoint->time_unit : target->field.unit;
+    }
+}
+
+static bool same_layout(const struct layout *a, const struct layout *b)
+{
+    return a->is_json == b->is_json && a->dialect.delimiter == b->dialect.delimiter &&
+           a->dialect.newline == b->dialect.newline && a->width == b->width &&
+           str_equal(a->header, b->header);
+}
+
+static void keep_json_sample(struct reader *reader, weir_str head, char newline)
+{
+    if (reader->json_sample.length == 0) {
+        bytes_add(&reader->json_sample, head.data,
+                  head.length < SNIFF_BYTES ? head.length : SNIFF_BYTES);
+        reader->json_newline = newline;
+    }
+}
+
+bool reader_adopt_layout(struct reader *reader, struct layout *layout, weir_str head,
+                         struct decoder *decoder, struct problem *problem)
+{
+    pthread_mutex_lock(&reader->lock);
+    if (layout->is_json) {
+        keep_json_sample(reader, head, layout->dialect.newline);
+    }
+    size_t count = 0;
+    struct layout **layouts = layouts_of(reader, &count);
+    size_t id = 0;
+    while (id < count && !same_layout(layouts[id], layout)) {
+        id++;
+    }
+    if (id == count && reader->layout_bytes < MOST_LAYOUT_BYTES) {
+        reader->layout_bytes += 1024 + 2 * layout->header.length + layout->width * sizeof(weir_str);
+        bytes_add(&reader->layouts, &layout, sizeof layout);
+    }
+    layouts = layouts_of(reader, &count);
+    decoder->layout = id < count ? layouts[id] : NULL;
+    decoder->layout_id = id;
+    pthread_mutex_unlock(&reader->lock);
+
+    for (size_t i = 0; !layout->is_json && i < reader->schema.target_count; i++) {
+        atomic_store(&reader->found[i], true);
+    }
+    if (decoder->layout != layout) {
+        layout_free(layout);
+    }
+    return decoder->layout || problem_set(problem, "there is no room for yet another header");
+}
+
+const struct layout *reader_layout(struct reader *reader, uint64_t id)
+{
+    pthread_mutex_lock(&reader->lock);
+    size_t count = 0;
+    struct layout **layouts = layouts_of(reader, &count);
+    const struct layout *layout = id < count ? layouts[id] : NULL;
+    pthread_mutex_unlock(&reader->lock);
+    return layout;
+}
+
+void reader_note_members(struct reader *reader, const struct decoded *decoded)
+{
+    for (size_t i = 0; i < decoded->found.length && decoded->count > 0; i++) {
+        atomic_store(&reader->has_json_rows, true);
+        if (decoded->found.data[i]) {
+            atomic_store(&reader->found[i], true);
+        }
+    }
+}
+
+bool reader_check_members(struct reader *reader, struct problem *problem)
+{
+    for (size_t i = 0; atomic_load(&reader->has_json_rows) && i < reader->schema.target_count; i++) {
+        if (!atomic_load(&reader->found[i])) {
+            weir_str member = reader->schema.targets[i].column;
+            problem_set(problem, "no row has a member \"%s\"", excerpt_of(member).text);
+            json_suggest_member(bytes_str(&reader->json_sample), reader->json_newline, member,
+                                problem);
+            return false;
+        }
+    }
+    return true;
+}

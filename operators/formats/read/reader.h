@@ -1,0 +1,68 @@
+/* A source that decodes text: what its inputs share. */
+#ifndef WEIR_FORMATS_READER_H
+#define WEIR_FORMATS_READER_H
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include <weir/source.h>
+
+#include "operators/formats/decode/decode.h"
+#include "operators/formats/registry.h"
+
+struct reader {
+    struct endpoint endpoint;
+    struct schema schema;
+    weir_format format;
+    const char *encoding;
+    bool live;
+
+    struct input **inputs; /* By split. */
+    size_t input_count;
+    uint64_t total_bytes; /* Or UINT64_MAX if that is not known. */
+
+    /* Sockets. */
+    const char *address;
+    int listener; /* Or -1. */
+    unsigned port;
+
+    /* An assistant sets this before it looks for work, and an owner that frees a chunk clears it
+     * and wakes the assistants, so that one of the two always sees the other. */
+    atomic_bool assistants_waiting;
+    _Atomic(size_t) next_to_assist;
+
+    /* A JSON member may be absent from any row, but one that is in no row was mistyped. */
+    _Atomic(size_t) inputs_left;
+    atomic_bool has_json_rows;
+    atomic_bool *found; /* For each target. */
+
+    pthread_mutex_t lock; /* Guards the rest. */
+    struct bytes layouts; /* struct layout *, each different, which last as long as the job. */
+    size_t layout_bytes;
+    struct bytes json_sample;
+    char json_newline;
+};
+
+/* `start` is to call reader_prepare. */
+struct reader *reader_new(weir_job *job, const weir_type *type, void (*start)(struct endpoint *));
+
+/* Makes the stream, with `splits` empty places in `inputs`. */
+weir_stream *reader_connect(struct reader *reader, const weir_type *type, size_t splits,
+                            weir_read_fn *read);
+
+/* Fixes the schema from the settings. */
+void reader_prepare(struct reader *reader);
+
+/* Takes `layout`, and has the decoder use it or an earlier one that is the same. */
+bool reader_adopt_layout(struct reader *reader, struct layout *layout, weir_str head,
+                         struct decoder *decoder, struct problem *problem);
+
+/* The layout that a weir_row names, or NULL if there are not that many yet. */
+const struct layout *reader_layout(struct reader *reader, uint64_t id);
+
+void reader_note_members(struct reader *reader, const struct decoded *decoded);
+
+/* Fails if JSON rows have come, and a member that the job reads was in none of them. */
+bool reader_check_members(struct reader *reader, struct problem *problem);
+
+#endif

@@ -1,0 +1,141 @@
+/* A reader's public setters and getters. */
+#include <weir/formats.h>
+
+#include "operators/formats/read/input.h"
+#include "operators/formats/text/timestamp.h"
+
+static const struct reader *reader_behind(const weir_stream *source)
+{
+    return (const struct reader *)endpoint_find(source, ENDPOINT_SOURCE);
+}
+
+/* A copy that lasts as long as the job, or NULL with an error. */
+static const char *keep(const struct reader *reader, const char *text, const char *setter)
+{
+    if (reader && !text) {
+        weir_job_fail(reader->endpoint.job, WEIR_INVALID, "%s was given NULL", setter);
+    }
+    return reader && text ? weir_job_strdup(reader->endpoint.job, text) : NULL;
+}
+
+unsigned weir_listener_port(const weir_stream *source)
+{
+    const struct reader *reader = reader_behind(source);
+    return reader ? reader->port : 0;
+}
+
+bool weir_is_live(const weir_stream *source)
+{
+    const struct reader *reader = reader_behind(source);
+    return reader && reader->live;
+}
+
+double weir_share_read(const weir_stream *source)
+{
+    const struct reader *reader = reader_behind(source);
+    if (!reader || reader->total_bytes == UINT64_MAX) {
+        return -1;
+    }
+    uint64_t done = 0;
+    for (size_t i = 0; i < reader->input_count; i++) {
+        done +=
+            atomic_load_explicit(&reader->inputs[i]->cutter.feed.bytes_read, memory_order_relaxed);
+    }
+    return done < reader->total_bytes ? (double)done / (double)reader->total_bytes : 1;
+}
+
+void weir_set_format(weir_stream *source, weir_format format)
+{
+    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    if (reader && (unsigned)format > WEIR_JSON_LINES) {
+        weir_job_fail(reader->endpoint.job, WEIR_INVALID, "input is CSV, TSV or JSON Lines");
+    } else if (reader) {
+        reader->format = format;
+    }
+}
+
+void weir_set_column(weir_stream *source, const char *field, const char *column)
+{
+    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    const char *kept = keep(reader, column, __func__);
+    size_t index = kept ? endpoint_field(&reader->endpoint, field, __func__) : SIZE_MAX;
+    if (index != SIZE_MAX) {
+        reader->schema.targets[index].column = str_of(kept);
+    }
+}
+
+void weir_set_columns(weir_stream *source, const char *names)
+{
+    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    if (reader) {
+        reader->schema.headless = true;
+        reader->schema.column_names = names ? keep(reader, names, __func__) : NULL;
+    }
+}
+
+void weir_set_encoding(weir_stream *source, const char *encoding)
+{
+    static const char *const utf8[] = {"utf-8", "utf8", "utf-8-sig", NULL};
+    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    const char *kept = keep(reader, encoding, __func__);
+    if (!kept) {
+        return;
+    }
+    reader->encoding = str_among(str_of(kept), utf8) ? NULL : kept;
+    if (reader->encoding && !feed_knows_encoding(kept)) {
+        weir_job_fail(reader->endpoint.job, WEIR_INVALID,
+                      "no encoding is called \"%s\" (iconv -l lists them)",
+                      excerpt_of(str_of(kept)).text);
+    }
+}
+
+void weir_set_decimal_mark(weir_stream *source, char mark)
+{
+    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    if (reader && mark != '.' && mark != ',') {
+        weir_job_fail(reader->endpoint.job, WEIR_INVALID, "a decimal mark is '.' or ','");
+    } else if (reader) {
+        reader->schema.decimal_mark = mark;
+    }
+}
+
+/* strptime takes %s in the process's time zone, and passes over %Z without applying it. */
+static const char *fault_in_time_format(const char *format)
+{
+    if (strlen(format) >= LONGEST_TIME_FORMAT) {
+        return "is too long";
+    }
+    if (timestamp_find_conversion(format, 's')) {
+        return "has %s; times that are numbers need a unit instead of a format";
+    }
+    if (timestamp_find_conversion(format, 'Z')) {
+        return "has %Z, but the names of zones are ambiguous; %z reads an offset";
+    }
+    return strchr(format, '%') ? NULL : "has no conversion, such as %Y, %m, %d, %H, %M or %S";
+}
+
+void weir_set_time_format(weir_stream *source, const char *format)
+{
+    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    const char *kept = keep(reader, format, __func__);
+    if (!kept) {
+        return;
+    }
+    reader->schema.time_format = kept;
+    const char *fault = fault_in_time_format(kept);
+    if (fault) {
+        weir_job_fail(reader->endpoint.job, WEIR_INVALID, "the time format \"%s\" %s",
+                      excerpt_of(str_of(kept)).text, fault);
+    }
+}
+
+void weir_rename_setting(weir_stream *source, weir_setting setting, const char *name)
+{
+    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    const char *kept = keep(reader, name, __func__);
+    if (kept && (unsigned)setting >= WEIR_SETTING_COUNT) {
+        weir_job_fail(reader->endpoint.job, WEIR_INVALID, "%s: no such setting", __func__);
+    } else if (kept) {
+        reader->schema.settings[setting] = kept;
+    }
+}

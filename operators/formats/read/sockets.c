@@ -1,0 +1,237 @@
+/* TCP connections as a source: one that Weir makes, or all that come to a listener. */
+#include <errno.h>
+#include <netdb.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include <weir/stream.h>
+
+#include "operators/formats/read/input.h"
+
+#define LOOPBACK "127.0.0.1"
+#define ACCEPT_RETRY weir_milliseconds(100)
+
+/* A listener's first split accepts the connections, and has no rows of its own. */
+#define ACCEPTOR 0
+
+typedef bool attach_fn(int fd, const struct addrinfo *address);
+
+static bool attach_by_connecting(int fd, const struct addrinfo *address)
+{
+    return connect(fd, address->ai_addr, address->ai_addrlen) == 0;
+}
+
+static bool attach_by_listening(int fd, const struct addrinfo *address)
+{
+    int on = 1;
+    return setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &on, sizeof on) == 0 &&
+           bind(fd, address->ai_addr, address->ai_addrlen) == 0 && listen(fd, SOMAXCONN) == 0;
+}
+
+struct place {
+    char host[NI_MAXHOST];
+    const char *port;
+};
+
+/* Takes "port", "host:port" or "[address]:port". With no host, it is loopback. */
+static bool split_address(const char *address, struct place *place)
+{
+    const char *colon = strrchr(address, ':');
+    weir_str host = str_between(address, colon ? colon : address);
+    place->port = colon ? colon + 1 : address;
+    if (host.length > 2 && host.data[host.length - 1] == ']' && str_take(&host, "[")) {
+        host.length--;
+    }
+    host = host.length > 0 ? host : str_of(LOOPBACK);
+    char *end = NULL;
+    unsigned long port = strtoul(place->port, &end, 10);
+    return is_digit(place->port[0]) && !*end && port <= UINT16_MAX &&
+           snprintf(place->host, sizeof place->host, "%.*s", (int)host.length, host.data) <
+               (int)sizeof place->host;
+}
+
+/* A socket attached to the first of the host's addresses that will have it, or -1 with an error. */
+static int open_socket(struct reader *reader, int flags, attach_fn *attach, const char *action)
+{
+    struct place place;
+    struct problem problem = {"no address"};
+    struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
+    struct addrinfo *addresses = NULL;
+    split_address(reader->address, &place);
+    int error = getaddrinfo(place.host, place.port, &hints, &addresses);
+    if (error != 0) {
+        problem_set(&problem, "%s", gai_strerror(error));
+    }
+    int fd = -1;
+    for (const struct addrinfo *each = addresses; each && fd < 0; each = each->ai_next) {
+        fd = socket(each->ai_family, each->ai_socktype | SOCK_CLOEXEC | flags, each->ai_protocol);
+        if (fd >= 0 && attach(fd, each)) {
+            break;
+        }
+        problem_from_errno(&problem, errno);
+        if (fd >= 0) {
+            close(fd);
+            fd = -1;
+        }
+    }
+    if (addresses) {
+        freeaddrinfo(addresses);
+    }
+    if (fd < 0) {
+        weir_job_fail(reader->endpoint.job, WEIR_FAILED, "cannot %s %s: %s", action,
+                      reader->address, problem.text);
+    }
+    return fd;
+}
+
+/* Takes the descriptor. */
+static struct input *start_connection(struct reader *reader, size_t split, int fd, const char *name)
+{
+    struct input *input = reader->inputs[split] = input_new(reader, name);
+    if (!input) {
+        close(fd);
+        return NULL;
+    }
+    input->cutter.feed.fd = fd;
+    input->expendable = reader->listener >= 0;
+    return input_start(input, 1, LARGEST_CHUNK) ? input : NULL;
+}
+
+static bool make_place_for(struct reader *reader, size_t split)
+{
+    if (split < reader->input_count) {
+        return true;
+    }
+    struct input **inputs = realloc(reader->inputs, 2 * split * sizeof *inputs);
+    if (!inputs) {
+        job_out_of_memory(reader->endpoint.job);
+        return false;
+    }
+    memset(inputs + reader->input_count, 0, (2 * split - reader->input_count) * sizeof *inputs);
+    reader->inputs = inputs;
+    reader->input_count = 2 * split;
+    return true;
+}
+
+static void admit(struct reader *reader, weir_context *context, int fd, const struct sockaddr *peer,
+                  socklen_t peer_size)
+{
+    char host[INET6_ADDRSTRLEN] = "";
+    char port[NI_MAXSERV] = "";
+    char name[sizeof host + sizeof port];
+    (void)getnameinfo(peer, peer_size, host, sizeof host, port, sizeof port,
+                      NI_NUMERICHOST | NI_NUMERICSERV);
+    (void)snprintf(name, sizeof name, "%s:%s", host, port);
+    size_t split = weir_add_split(context);
+    if (split == SIZE_MAX) {
+        weir_rejection refusal = {str_of(name), 1, str_of("too many connections"), str_of("")};
+        weir_reject(context, &refusal);
+    }
+    if (split == SIZE_MAX || !make_place_for(reader, split)) {
+        close(fd);
+        return;
+    }
+    start_connection(reader, split, fd, name);
+}
+
+static weir_read_result accept_connections(struct reader *reader, weir_context *context)
+{
+    bool draining = weir_draining(context);
+    int error = 0;
+    for (int count = 0; count < SOMAXCONN && error == 0; count++) {
+        struct sockaddr_storage peer;
+        socklen_t size = sizeof peer;
+        int fd = accept4(reader->listener, (struct sockaddr *)&peer, &size, SOCK_CLOEXEC);
+        if (fd >= 0) {
+            admit(reader, context, fd, (struct sockaddr *)&peer, size);
+        } else {
+            error = errno;
+        }
+    }
+    if (draining) {
+        return WEIR_READ_END;
+    }
+    /* With no descriptor to spare, clients wait in the backlog until another has left. */
+    if (error == 0 || error == EAGAIN) {
+        weir_wake_on_readable(context, reader->listener);
+    } else {
+        weir_wake_after(context, ACCEPT_RETRY);
+    }
+    weir_split_idle(context);
+    return WEIR_READ_WAIT;
+}
+
+static weir_read_result read_socket(weir_context *context, size_t split, void *user)
+{
+    struct reader *reader = user;
+    if (reader->listener >= 0 && split == ACCEPTOR) {
+        return accept_connections(reader, context);
+    }
+    bool started = split < reader->input_count && reader->inputs[split];
+    weir_read_result result = started ? input_read(reader->inputs[split], context) : WEIR_READ_END;
+    if (started && result == WEIR_READ_END) {
+        input_free(reader->inputs[split]);
+        reader->inputs[split] = NULL;
+    }
+    return result;
+}
+
+static void start_socket(struct endpoint *endpoint)
+{
+    struct reader *reader = (struct reader *)endpoint;
+    reader_prepare(reader);
+    if (reader->listener < 0) {
+        int fd = open_socket(reader, 0, attach_by_connecting, "connect to");
+        if (fd >= 0) {
+            start_connection(reader, 0, fd, reader->address);
+        }
+    }
+}
+
+static struct reader *socket_reader_new(weir_job *job, const weir_type *type, const char *address)
+{
+    struct reader *reader = reader_new(job, type, start_socket);
+    struct place place;
+    if (!reader) {
+        return NULL;
+    }
+    if (!address || !split_address(address, &place)) {
+        weir_job_fail(job, WEIR_INVALID, "\"%s\" is not an address such as 9000 or localhost:9000",
+                      excerpt_of(str_of(address ? address : "")).text);
+        return NULL;
+    }
+    reader->live = true;
+    reader->address = weir_job_strdup(job, address);
+    weir_set_name(reader_connect(reader, type, 1, read_socket), address);
+    return weir_job_status(job) == WEIR_OK ? reader : NULL;
+}
+
+weir_stream *weir_from_socket(weir_job *job, const weir_type *type, const char *address)
+{
+    struct reader *reader = socket_reader_new(job, type, address);
+    return reader ? reader->endpoint.stream : NULL;
+}
+
+weir_stream *weir_from_listener(weir_job *job, const weir_type *type, const char *address)
+{
+    struct reader *reader = socket_reader_new(job, type, address);
+    if (!reader) {
+        return NULL;
+    }
+    reader->listener = open_socket(reader, SOCK_NONBLOCK, attach_by_listening, "listen on");
+    if (reader->listener < 0) {
+        return NULL;
+    }
+    struct sockaddr_storage own;
+    socklen_t size = sizeof own;
+    char port[NI_MAXSERV];
+    if (getsockname(reader->listener, (struct sockaddr *)&own, &size) == 0 &&
+        getnameinfo((struct sockaddr *)&own, size, NULL, 0, port, sizeof port, NI_NUMERICSERV) ==
+            0) {
+        reader->port = (unsigned)strtoul(port, NULL, 10);
+    }
+    weir_allow_idle(reader->endpoint.stream);
+    return reader->endpoint.stream;
+}

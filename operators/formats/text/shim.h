@@ -1,0 +1,41 @@
+/* What the formats take from C++: <charconv> and simdjson. */
+#ifndef WEIR_FORMATS_SHIM_H
+#define WEIR_FORMATS_SHIM_H
+
+#include "operators/formats/text/value.h"
+
+WEIR_BEGIN_DECLS
+
+#define NUMBER_TEXT_SIZE 32
+
+/* Reads all of `text`, whatever the locale. Fails if it is out of range. */
+bool shim_parse_real(weir_str text, double *real);
+
+/* Each writes the shortest text that reads back the same, with no NUL, and returns its length. */
+size_t shim_format_integer(char text[NUMBER_TEXT_SIZE], int64_t integer);
+size_t shim_format_unsigned(char text[NUMBER_TEXT_SIZE], uint64_t natural);
+size_t shim_format_real(char text[NUMBER_TEXT_SIZE], double real);
+size_t shim_format_float(char text[NUMBER_TEXT_SIZE], float real);
+
+bool shim_is_utf8(weir_str text);
+
+/* Holds the object last parsed. One thread may use it at a time. */
+struct json_parser;
+
+/* NULL when out of memory. */
+struct json_parser *json_parser_new(void);
+void json_parser_free(struct json_parser *parser);
+
+/* Parses an object, after which 64 bytes must be readable. Returns what is wrong, or NULL. */
+const char *json_parse(struct json_parser *parser, weir_str text);
+
+/* The member at a path such as "VP.spd" or "readings.0". Its text lasts until the next call. */
+void json_find(struct json_parser *parser, weir_str path, struct value *value);
+
+/* Calls `visit` with the path of each member of the object, and of the objects in it. */
+void json_visit_paths(struct json_parser *parser, void (*visit)(weir_str path, void *user),
+                      void *user);
+
+WEIR_END_DECLS
+
+#endif

@@ -1,0 +1,105 @@
+/* Looking at text, and wording messages about it. */
+#ifndef WEIR_FORMATS_STR_H
+#define WEIR_FORMATS_STR_H
+
+#include <string.h>
+
+#include <weir/text.h>
+
+static inline weir_str str_of(const char *text)
+{
+    return (weir_str){text, strlen(text)};
+}
+
+static inline weir_str str_between(const char *start, const char *end)
+{
+    return (weir_str){start, (size_t)(end - start)};
+}
+
+static inline const char *str_end(weir_str text)
+{
+    return text.data + text.length;
+}
+
+static inline bool str_equal(weir_str a, weir_str b)
+{
+    return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+}
+
+static inline bool is_digit(char c)
+{
+    return c >= '0' && c <= '9';
+}
+
+static inline bool is_space(char c)
+{
+    return c == ' ' || c == '\t' || c == '\r' || c == '\n';
+}
+
+static inline weir_str str_trim(weir_str text)
+{
+    while (text.length > 0 && is_space(text.data[0])) {
+        text.data++;
+        text.length--;
+    }
+    while (text.length > 0 && is_space(text.data[text.length - 1])) {
+        text.length--;
+    }
+    return text;
+}
+
+/* Moves `*text` past `prefix`, if it starts with that. */
+static inline bool str_take(weir_str *text, const char *prefix)
+{
+    size_t length = strlen(prefix);
+    if (text->length < length || memcmp(text->data, prefix, length) != 0) {
+        return false;
+    }
+    text->data += length;
+    text->length -= length;
+    return true;
+}
+
+size_t str_count(weir_str text, char c);
+
+/* Whether two names are the same but for ASCII letter case and surrounding spaces. */
+bool str_alike(weir_str a, weir_str b);
+
+/* Whether `text` is like one of `words`, which end with NULL. */
+bool str_among(weir_str text, const char *const *words);
+
+/* The length of the UTF-8 character that starts `text` and its code, or 0 if there is none. */
+size_t str_character(weir_str text, uint32_t *code);
+
+/* The start of a user's text, fit to stand in a message. */
+struct excerpt {
+    char text[64];
+};
+
+struct excerpt excerpt_of(weir_str text);
+
+/* What went wrong, for a caller that knows where. */
+struct problem {
+    char text[768];
+};
+
+/* Both return false, for the function that has the problem to return. */
+bool problem_set(struct problem *problem, const char *format, ...) WEIR_PRINTF(2);
+bool problem_add(struct problem *problem, const char *format, ...) WEIR_PRINTF(2);
+
+/* Sets the problem to the system's words for `error`. */
+bool problem_from_errno(struct problem *problem, int error);
+
+/* Finds the name that someone most likely meant. Start with `typed` set and the rest zero. */
+struct suggestion {
+    weir_str typed;
+    struct excerpt best;
+    size_t distance;
+};
+
+void suggestion_consider(struct suggestion *suggestion, weir_str name);
+
+/* Adds "; did you mean ...?" if a name was close enough, and returns whether one was. */
+bool suggestion_offer(const struct suggestion *suggestion, struct problem *problem);
+
+#endif

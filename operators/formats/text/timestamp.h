@@ -1,0 +1,42 @@
+/* Reading times. Nothing here depends on the time zone of the process. */
+#ifndef WEIR_FORMATS_TIMESTAMP_H
+#define WEIR_FORMATS_TIMESTAMP_H
+
+#include <weir/type.h>
+
+/* A number's unit is inferred if one unit puts it in [1980, 2100). No two units can. */
+#define PLAUSIBLE_FROM (INT64_C(315532800) * WEIR_SECONDS)
+#define PLAUSIBLE_UNTIL (INT64_C(4102444800) * WEIR_SECONDS)
+
+#define LONGEST_TIME_FORMAT 128
+
+enum timestamp_outcome {
+    TIMESTAMP_READ,
+    TIMESTAMP_INVALID,      /* It does not have the form. */
+    TIMESTAMP_IMPOSSIBLE,   /* It has the form, but names no moment: 30 February, 25:00. */
+    TIMESTAMP_OUT_OF_RANGE, /* It does not fit a weir_time. */
+    TIMESTAMP_UNIT_UNCLEAR,
+};
+
+/* Digits finer than a nanosecond are dropped, toward the past. */
+enum timestamp_outcome timestamp_from_iso(weir_str text, weir_time *time);
+
+/* A count of `unit` from 1970, perhaps with a fraction or exponent. WEIR_NO_UNIT infers it. */
+enum timestamp_outcome timestamp_from_number(weir_str text, weir_unit unit, weir_time *time);
+
+/* As strptime, with %f for a fraction of a second. */
+enum timestamp_outcome timestamp_from_format(weir_str text, const char *format, weir_time *time);
+
+/* Where `format` has the conversion that ends in `letter`, or NULL. */
+const char *timestamp_find_conversion(const char *format, char letter);
+
+/* Whether `text` starts like 01/02/2024, which is read differently around the world. */
+bool timestamp_has_year_last(weir_str text);
+
+/* Division that rounds toward the past. `divisor` is positive. */
+static inline int64_t divide_down(int64_t dividend, int64_t divisor)
+{
+    return dividend / divisor - (dividend % divisor < 0);
+}
+
+#endif

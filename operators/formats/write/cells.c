@@ -1,0 +1,320 @@
+#include "operators/formats/write/cells.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include <weir/window.h>
+
+#include "operators/formats/decode/csv_split.h"
+#include "operators/formats/read/reader.h"
+#include "operators/formats/text/shim.h"
+
+/* In a table, an object of JSON Lines is one cell. */
+static const weir_str json_column = {"row", 3};
+
+struct spelt_time {
+    int64_t count;
+    size_t length;
+    char text[WEIR_TIME_TEXT_SIZE];
+};
+
+static const weir_str *names_of(const struct layout *layout, size_t *count)
+{
+    *count = layout->is_json ? 1 : layout->width;
+    return layout->is_json ? &json_column : layout->names;
+}
+
+/* Gives each of the layout's cells a column of its name, or else a new one after the others, and
+ * returns how many columns there then are. No two cells share one, even if they share a name. */
+static size_t place_cells(const struct bytes *columns, const struct layout *layout,
+                          struct bytes *places)
+{
+    const weir_str *known = (const weir_str *)columns->data;
+    const size_t known_count = columns->length / sizeof *known;
+    size_t width = 0;
+    const weir_str *names = names_of(layout, &width);
+    bool *taken = calloc(known_count + 1, sizeof *taken);
+    size_t total = known_count;
+    places->length = 0;
+    places->failed |= !taken;
+    for (size_t i = 0; taken && i < width; i++) {
+        size_t place = total;
+        for (size_t step = 0; step < known_count && place == total; step++) {
+            size_t column = (i + step) % known_count;
+            if (!taken[column] && str_alike(known[column], names[i])) {
+                taken[column] = true;
+                place = column;
+            }
+        }
+        total += place == total;
+        bytes_add(places, &place, sizeof place);
+    }
+    free(taken);
+    return total;
+}
+
+static void gather_row_columns(struct writer *writer)
+{
+    struct bytes places = {0};
+    const struct layout *first = reader_layout(writer->rows_of, 0);
+    const struct layout *layout = first;
+    for (uint64_t id = 1; layout; layout = reader_layout(writer->rows_of, id++)) {
+        size_t before = writer->columns.length / sizeof(weir_str);
+        size_t width = 0;
+        const weir_str *names = names_of(layout, &width);
+        place_cells(&writer->columns, layout, &places);
+        for (size_t i = 0; i < width && !places.failed; i++) {
+            if (((const size_t *)places.data)[i] >= before) {
+                bytes_add(&writer->columns, &names[i], sizeof names[i]);
+            }
+        }
+    }
+    writer->columns.failed |= places.failed;
+    bytes_free(&places);
+
+    bool keeps_dialect = writer->format == WEIR_CSV && !writer->endpoint.delimiter;
+    if (first && !first->is_json && keeps_dialect) {
+        writer->delimiter = first->dialect.delimiter;
+        bool widened = writer->columns.length > first->width * sizeof(weir_str);
+        writer->as_was = widened ? NULL : first;
+    }
+}
+
+static void fix_columns(struct writer *writer)
+{
+    const struct endpoint *endpoint = &writer->endpoint;
+    writer->delimiter = endpoint->delimiter ? endpoint->delimiter : ',';
+    if (writer->format == WEIR_TSV) {
+        writer->delimiter = '\t';
+    }
+    if (writer->rows_of) {
+        gather_row_columns(writer);
+    }
+    for (size_t i = 0; !writer->rows_of && i < endpoint->type.field_count; i++) {
+        weir_str name = str_of(endpoint->type.fields[i].name);
+        bytes_add(&writer->columns, &name, sizeof name);
+    }
+    if (writer->columns.failed) {
+        job_out_of_memory(endpoint->job);
+    }
+}
+
+const weir_str *writer_columns(struct writer *writer, size_t *count)
+{
+    pthread_mutex_lock(&writer->lock);
+    if (!writer->has_columns) {
+        fix_columns(writer);
+        writer->has_columns = true;
+    }
+    pthread_mutex_unlock(&writer->lock);
+    *count = writer->columns.length / sizeof(weir_str);
+    return (const weir_str *)writer->columns.data;
+}
+
+static bool make_values(struct cells *cells, size_t count)
+{
+    cells->values = (struct value *)bytes_room(&cells->room, count * sizeof *cells->values);
+    cells->count = count;
+    return cells->values != NULL;
+}
+
+struct cells *cells_of(weir_context *context, struct writer *writer)
+{
+    struct cells *cells = weir_local(context);
+    if (cells) {
+        return cells;
+    }
+    cells = calloc(1, sizeof *cells);
+    if (cells) {
+        weir_set_local(context, cells);
+        cells->writer = writer;
+        cells->names = writer_columns(writer, &cells->count);
+        cells->times = calloc(cells->count + 1, sizeof *cells->times);
+    }
+    if (!cells || !cells->times || writer->columns.failed || !make_values(cells, cells->count)) {
+        cells_close(context, writer);
+        job_out_of_memory(writer->endpoint.job);
+        return NULL;
+    }
+    return cells;
+}
+
+void cells_close(weir_context *context, void *writer)
+{
+    (void)writer;
+    struct cells *cells = weir_local(context);
+    if (cells) {
+        bytes_free(&cells->text);
+        bytes_free(&cells->room);
+        bytes_free(&cells->places);
+        bytes_free(&cells->split);
+        string_pool_free(&cells->strings);
+        free(cells->times);
+        free(cells);
+        weir_set_local(context, NULL);
+    }
+}
+
+/* ---- Fields ---- */
+
+static struct value text_value(weir_str text, enum value_kind kind)
+{
+    return (struct value){.kind = text.data ? kind : VALUE_NULL, .text = text};
+}
+
+static struct value number_value(weir_number number)
+{
+    if (number.form == WEIR_INTEGER) {
+        return (struct value){.kind = VALUE_INTEGER, .integer = number.integer};
+    }
+    bool missing = number.form == WEIR_MISSING || isnan(number.real);
+    return (struct value){.kind = missing ? VALUE_NULL : VALUE_REAL, .real = number.real};
+}
+
+static struct value time_value(struct spelt_time *last, int64_t count, weir_unit from, weir_unit to)
+{
+    if (last->length == 0 || last->count != count) {
+        last->count = count;
+        last->length = weir_format_time(last->text, weir_duration_of(count, from).nanoseconds, to);
+    }
+    return text_value((weir_str){last->text, last->length}, to ? VALUE_NUMERAL : VALUE_TEXT);
+}
+
+static struct value hex_value(weir_str bytes, struct string_pool *strings)
+{
+    static const char digits[] = "0123456789abcdef";
+    char *text = string_pool_take(strings, 2 * bytes.length);
+    for (size_t i = 0; text && i < bytes.length; i++) {
+        text[2 * i] = digits[(unsigned char)bytes.data[i] >> 4];
+        text[2 * i + 1] = digits[(unsigned char)bytes.data[i] & 0xF];
+    }
+    return text_value((weir_str){text, 2 * bytes.length}, VALUE_TEXT);
+}
+
+/* Widened to a double, 0.1f would be written as 0.10000000149011612. */
+static struct value float_value(float real, struct string_pool *strings)
+{
+    char *text = string_pool_take(strings, NUMBER_TEXT_SIZE);
+    return text_value((weir_str){text, text ? shim_format_float(text, real) : 0}, VALUE_NUMERAL);
+}
+
+static struct value field_value(struct cells *cells, size_t index, const char *record)
+{
+    const struct endpoint *endpoint = &cells->writer->endpoint;
+    const weir_field *field = &endpoint->type.fields[index];
+    const void *member = record + field->offset;
+    switch (field->kind) {
+    case WEIR_KIND_STR:
+    case WEIR_KIND_CSTRING:
+    case WEIR_KIND_CHARS: {
+        weir_str text = weir_field_text(field, record);
+        bool numeral = endpoint->untyped[index] && number_is_numeral(text);
+        return text_value(text, numeral ? VALUE_NUMERAL : VALUE_TEXT);
+    }
+    case WEIR_KIND_BYTES:
+        return hex_value(weir_field_text(field, record), &cells->strings);
+    case WEIR_KIND_TIME:
+        return time_value(&cells->times[index], *(const int64_t *)member, field->unit,
+                          endpoint->time_unit);
+    case WEIR_KIND_FIRING:
+        return text_value(str_of(weir_firing_name(*(const weir_firing *)member)), VALUE_TEXT);
+    case WEIR_KIND_BOOL:
+        return (struct value){.kind = VALUE_BOOL, .integer = *(const bool *)member};
+    default:
+        break;
+    }
+    struct value value = number_value(weir_field_number(field, record));
+    if (value.kind == VALUE_REAL && field->kind == WEIR_KIND_UINT) {
+        return (struct value){.kind = VALUE_UNSIGNED, .natural = *(const uint64_t *)member};
+    }
+    if (value.kind == VALUE_REAL && field->size == sizeof(float) && isfinite(value.real)) {
+        return float_value(*(const float *)member, &cells->strings);
+    }
+    return value;
+}
+
+/* ---- Rows ---- */
+
+static const weir_row *row_of(const struct cells *cells, const void *record)
+{
+    return (const weir_row *)((const char *)record + cells->writer->endpoint.row_offset);
+}
+
+/* In JSON each row has its own names, so its cells need no placing. */
+static bool follow_layout(struct cells *cells, uint64_t id)
+{
+    static const struct bytes no_columns = {0};
+    struct writer *writer = cells->writer;
+    if (cells->layout && cells->layout_id == id) {
+        return true;
+    }
+    cells->layout = NULL;
+    const struct layout *layout = reader_layout(writer->rows_of, id);
+    if (!layout) {
+        weir_job_fail(writer->endpoint.job, WEIR_INVALID, "%s was given a row of another source",
+                      writer->file.name);
+        return false;
+    }
+    bool json = writer->format == WEIR_JSON_LINES;
+    size_t count = place_cells(json ? &no_columns : &writer->columns, layout, &cells->places);
+    if (cells->places.failed || !make_values(cells, count)) {
+        return false;
+    }
+    cells->names = names_of(layout, &count);
+    cells->layout = layout;
+    cells->layout_id = id;
+    return true;
+}
+
+weir_str cells_untouched_row(struct cells *cells, const void *record)
+{
+    const struct writer *writer = cells->writer;
+    if (!writer->rows_of || !follow_layout(cells, row_of(cells, record)->layout)) {
+        return (weir_str){0};
+    }
+    bool same = cells->layout == writer->as_was ||
+                (cells->layout->is_json && writer->format == WEIR_JSON_LINES);
+    return same ? row_of(cells, record)->text : (weir_str){0};
+}
+
+static bool take_row(struct cells *cells, const weir_row *row)
+{
+    if (!follow_layout(cells, row->layout)) {
+        return false;
+    }
+    const struct layout *layout = cells->layout;
+    const size_t *places = (const size_t *)cells->places.data;
+    for (size_t i = 0; i < cells->count; i++) {
+        cells->values[i].kind = VALUE_ABSENT;
+    }
+    if (layout->is_json) {
+        cells->values[places[0]] = text_value(row->text, VALUE_JSON);
+        return true;
+    }
+    struct csv_row split = csv_split_row(row->text, layout->dialect, true, &cells->split);
+    for (size_t i = 0; i < split.width && i < layout->width; i++) {
+        weir_str text = csv_cell_text(split.cells[i], &cells->strings);
+        cells->values[places[i]] = text_value(text, VALUE_TEXT);
+    }
+    return !cells->split.failed;
+}
+
+bool cells_take(struct cells *cells, const void *record)
+{
+    bool taken = true;
+    if (cells->strings.used > 0) {
+        string_pool_clear(&cells->strings);
+    }
+    if (cells->writer->rows_of) {
+        taken = take_row(cells, row_of(cells, record));
+    } else {
+        for (size_t i = 0; i < cells->count; i++) {
+            cells->values[i] = field_value(cells, i, record);
+        }
+    }
+    if (!taken || cells->strings.failed) {
+        job_out_of_memory(cells->writer->endpoint.job);
+        return false;
+    }
+    return true;
+}

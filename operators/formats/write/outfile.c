@@ -1,0 +1,332 @@
+#include "operators/formats/write/outfile.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "operators/formats/registry.h"
+#include "operators/formats/text/str.h"
+
+#define FLUSH_BYTES ((size_t)256 << 10)
+#define STATUS_CHECK_MS 100
+#define MOST_DRAFTS 1000
+#define MOST_LINKS 40
+#define ERASE_LINE "\r\033[K"
+
+static bool fail(struct outfile *file, int error)
+{
+    struct problem problem;
+    problem_from_errno(&problem, error);
+    weir_status status = error == ENOMEM ? WEIR_NO_MEMORY : WEIR_FAILED;
+    weir_job_fail(file->job, error == EPIPE ? WEIR_CLOSED : status, "cannot write %s: %s",
+                  file->name, problem.text);
+    file->broken = true;
+    return false;
+}
+
+static const char *entry_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* Renaming over a symbolic link would replace the link, so the draft goes beside what it names,
+ * whether or not that exists. */
+static const char *follow_links(weir_job *job, const char *path)
+{
+    char link[PATH_MAX];
+    for (int count = 0; path && count < MOST_LINKS; count++) {
+        ssize_t length = readlink(path, link, sizeof link);
+        if (length <= 0) {
+            break;
+        }
+        size_t directory = link[0] == '/' ? 0 : (size_t)(entry_of(path) - path);
+        char *next = weir_job_alloc(job, directory + (size_t)length + 1);
+        if (next) {
+            memcpy(mempcpy(next, path, directory), link, (size_t)length);
+        }
+        path = next;
+    }
+    return path;
+}
+
+/* Which of the standard descriptors a path such as /dev/stdout stands for, or -1. */
+static int standard_descriptor(const char *path)
+{
+    static const char *const output[] = {"-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1", NULL};
+    static const char *const error[] = {"/dev/stderr", "/dev/fd/2", "/proc/self/fd/2", NULL};
+    if (str_among(str_of(path), output)) {
+        return STDOUT_FILENO;
+    }
+    return str_among(str_of(path), error) ? STDERR_FILENO : -1;
+}
+
+static bool claim_new_file(struct outfile *file)
+{
+    const char *entry = entry_of(file->target);
+    char directory[PATH_MAX];
+    struct stat status;
+    (void)snprintf(directory, sizeof directory, "%.*s.", (int)(entry - file->target), file->target);
+    if (!*entry || stat(directory, &status) != 0) {
+        return fail(file, *entry ? errno : ENOENT);
+    }
+    return registry_claim(file->job, (struct claim){CLAIM_REPLACE, file->name, status.st_dev,
+                                                    status.st_ino, entry, NULL});
+}
+
+bool outfile_init(struct outfile *file, weir_job *job, const char *path)
+{
+    *file = (struct outfile){.job = job, .name = weir_job_strdup(job, path)};
+    file->fd = standard_descriptor(path);
+    if (!file->name) {
+        return false;
+    }
+    if (file->fd >= 0) {
+        file->name = file->fd == STDOUT_FILENO ? "standard output" : "standard error";
+        file->is_terminal = isatty(file->fd);
+    }
+    file->existed =
+        (file->fd >= 0 ? fstat(file->fd, &file->earlier) : stat(path, &file->earlier)) == 0;
+    if (file->existed ? S_ISDIR(file->earlier.st_mode) : errno != ENOENT) {
+        return fail(file, file->existed ? EISDIR : errno);
+    }
+    weir_str rest = str_of(path);
+    bool regular = !file->existed || S_ISREG(file->earlier.st_mode);
+    file->is_stream = file->fd >= 0 || !regular || str_take(&rest, "/dev/fd/");
+    if (file->fd < 0) {
+        file->target = file->is_stream ? file->name : follow_links(job, file->name);
+        if (!file->target) {
+            return false;
+        }
+    }
+    if (!file->existed) {
+        return claim_new_file(file);
+    }
+    struct claim claim = {file->is_stream ? CLAIM_APPEND : CLAIM_REPLACE,
+                          file->name,
+                          file->earlier.st_dev,
+                          file->earlier.st_ino,
+                          NULL,
+                          NULL};
+    return !regular || registry_claim(job, claim);
+}
+
+static int name_draft(const struct outfile *file, int attempt, char **name)
+{
+    const char *entry = entry_of(file->target);
+    if (!file->incremental) {
+        return asprintf(name, "%.*s.%.200s.%ld-%d.partial", (int)(entry - file->target),
+                        file->target, entry, (long)getpid(), attempt);
+    }
+    return attempt == 0 ? asprintf(name, "%s.partial", file->target)
+                        : asprintf(name, "%s.%d.partial", file->target, attempt);
+}
+
+static bool open_draft(struct outfile *file)
+{
+    if (file->existed && access(file->target, W_OK) != 0) {
+        return fail(file, errno);
+    }
+    mode_t mode = file->existed ? file->earlier.st_mode & 0777 : 0666;
+    int error = EEXIST;
+    for (int attempt = 0; error == EEXIST && attempt < MOST_DRAFTS; attempt++) {
+        char *name = NULL;
+        if (name_draft(file, attempt, &name) < 0) {
+            return fail(file, ENOMEM);
+        }
+        file->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        if (file->fd >= 0) {
+            file->draft = name;
+            return !file->existed || fchmod(file->fd, mode) == 0 || errno == EPERM ||
+                   fail(file, errno);
+        }
+        error = errno;
+        free(name);
+    }
+    return fail(file, error);
+}
+
+bool outfile_open(struct outfile *file)
+{
+    bool nothing_to_lose = !file->existed || file->earlier.st_size == 0;
+    if (file->target && (file->is_stream || (file->incremental && nothing_to_lose))) {
+        file->fd = open(file->target, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
+        if (file->fd < 0) {
+            return fail(file, errno);
+        }
+        file->is_terminal = isatty(file->fd);
+    } else if (file->target && !open_draft(file)) {
+        return false;
+    }
+    if (file->gzipped) {
+        int copy = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+        if (copy < 0) {
+            return fail(file, errno);
+        }
+        if (!(file->gzip = gzdopen(copy, "wb"))) {
+            close(copy);
+            return fail(file, ENOMEM);
+        }
+    }
+    return true;
+}
+
+/* Waits for room in a pipe or terminal, but not once the job has been stopped. */
+static bool await_room(struct outfile *file)
+{
+    struct pollfd room = {.fd = file->fd, .events = POLLOUT};
+    while (poll(&room, 1, STATUS_CHECK_MS) <= 0) {
+        if (weir_job_status(file->job) != WEIR_OK) {
+            file->broken = true;
+            return false;
+        }
+    }
+    return true;
+}
+
+/* As many whole lines as a pipe takes at once, so that a write neither blocks nor splits a row. */
+static size_t piece_length(weir_str text)
+{
+    if (text.length <= PIPE_BUF) {
+        return text.length;
+    }
+    const char *end = memrchr(text.data, '\n', PIPE_BUF);
+    return end ? (size_t)(end + 1 - text.data) : PIPE_BUF;
+}
+
+static void write_plain(struct outfile *file, weir_str text)
+{
+    bool may_block = file->existed && !S_ISREG(file->earlier.st_mode);
+    while (text.length > 0 && !file->broken && (!may_block || await_room(file))) {
+        ssize_t count = write(file->fd, text.data, may_block ? piece_length(text) : text.length);
+        if (count >= 0) {
+            text = str_between(text.data + count, str_end(text));
+        } else if (errno != EINTR && errno != EAGAIN) {
+            fail(file, errno);
+        }
+    }
+}
+
+/* `gzip_mode` is zlib's word for how far to flush. */
+static void write_gzipped(struct outfile *file, weir_str text, int gzip_mode)
+{
+    errno = 0;
+    if (gzfwrite(text.data, 1, text.length, file->gzip) != text.length ||
+        (gzip_mode != Z_NO_FLUSH && gzflush(file->gzip, gzip_mode) != Z_OK)) {
+        fail(file, errno ? errno : EIO);
+    }
+}
+
+/* A closed pipe or a limit on file size sends the thread a signal that would kill the process. It
+ * is blocked while writing, and taken if it was sent. */
+static void flush(struct outfile *file, int gzip_mode)
+{
+    if (file->pending.failed) {
+        fail(file, ENOMEM);
+    }
+    weir_str text = bytes_str(&file->pending);
+    file->pending.length = 0;
+    if (file->broken) {
+        return;
+    }
+    sigset_t fatal;
+    sigset_t before;
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &before);
+    if (file->gzip) {
+        write_gzipped(file, text, gzip_mode);
+    } else {
+        write_plain(file, text);
+    }
+    if (file->gzip && (file->broken || gzip_mode == Z_FINISH)) {
+        gzclose(file->gzip);
+        file->gzip = NULL;
+    }
+    if (file->broken) {
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    }
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+}
+
+static void add_for_terminal(struct outfile *file, weir_str text)
+{
+    while (text.length > 0) {
+        const char *end = memchr(text.data, '\n', text.length);
+        weir_str line = str_between(text.data, end ? end : str_end(text));
+        text = str_between(end ? end + 1 : str_end(text), str_end(text));
+        bytes_add_cstring(&file->pending, file->erases_line ? ERASE_LINE : "");
+        while (line.length > 0) {
+            char escaped[256];
+            bytes_add(&file->pending, escaped, weir_escape(escaped, sizeof escaped, &line));
+        }
+        bytes_add_cstring(&file->pending, end ? "\n" : "");
+    }
+}
+
+void outfile_write(struct outfile *file, weir_str text)
+{
+    if (file->is_terminal) {
+        add_for_terminal(file, text);
+    } else {
+        bytes_add_str(&file->pending, text);
+    }
+    if (file->pending.length >= FLUSH_BYTES) {
+        flush(file, Z_NO_FLUSH);
+    }
+}
+
+void outfile_show(struct outfile *file)
+{
+    if (file->pending.length > 0 && (file->is_stream || file->incremental)) {
+        flush(file, Z_SYNC_FLUSH);
+    }
+}
+
+void outfile_close(struct outfile *file)
+{
+    flush(file, Z_FINISH);
+    if (!file->target) {
+        return;
+    }
+    /* Were the rename to reach the disk before the data, a crash would lose both files. */
+    if (file->draft && file->existed && weir_job_status(file->job) == WEIR_OK &&
+        fdatasync(file->fd) != 0) {
+        fail(file, errno);
+    }
+    if (close(file->fd) != 0) {
+        fail(file, errno);
+    }
+    file->fd = -1;
+}
+
+void outfile_commit(struct outfile *file)
+{
+    if (file->draft && (rename(file->draft, file->target) == 0 || fail(file, errno))) {
+        free(file->draft);
+        file->draft = NULL;
+    }
+}
+
+void outfile_free(struct outfile *file)
+{
+    if (file->gzip) {
+        gzclose(file->gzip);
+    }
+    if (file->target && file->fd >= 0) {
+        close(file->fd);
+    }
+    struct stat draft;
+    if (file->draft &&
+        !(file->incremental && stat(file->draft, &draft) == 0 && draft.st_size > 0)) {
+        unlink(file->draft);
+    }
+    free(file->draft);
+    bytes_free(&file->pending);
+}

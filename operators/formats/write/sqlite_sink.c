@@ -1,0 +1,198 @@
+/* A SQLite table. One transaction replaces it, so a failure leaves the database as it was. An
+ * incremental sink commits whenever it has caught up, the first time with its first rows. */
+#include <sqlite3.h>
+#include <unistd.h>
+
+#include <weir/sink.h>
+
+#include "operators/formats/text/number.h"
+#include "operators/formats/write/cells.h"
+
+#define BUSY_TIMEOUT_MS 5000
+
+static bool check(struct writer *writer, int result)
+{
+    if (result == SQLITE_OK || result == SQLITE_DONE) {
+        return true;
+    }
+    weir_job_fail(writer->endpoint.job, result == SQLITE_NOMEM ? WEIR_NO_MEMORY : WEIR_FAILED,
+                  "cannot write %s: %s", writer->file.name, sqlite3_errmsg(writer->database));
+    return false;
+}
+
+static bool execute(struct writer *writer, const char *sql)
+{
+    return check(writer, sql ? sqlite3_exec(writer->database, sql, NULL, NULL, NULL) : SQLITE_NOMEM);
+}
+
+static const char *declared_type(const struct writer *writer, size_t column)
+{
+    if (writer->rows_of) {
+        return "TEXT";
+    }
+    switch (writer->endpoint.type.fields[column].kind) {
+    case WEIR_KIND_BOOL:
+    case WEIR_KIND_INT:
+        return "INTEGER";
+    case WEIR_KIND_UINT:
+        return ""; /* As INTEGER, one past INT64_MAX would be rounded. */
+    case WEIR_KIND_REAL:
+        return "REAL";
+    case WEIR_KIND_NUMBER:
+        return "NUMERIC";
+    case WEIR_KIND_TIME:
+        return writer->endpoint.time_unit ? "NUMERIC" : "TEXT";
+    default:
+        return writer->endpoint.untyped[column] ? "" : "TEXT";
+    }
+}
+
+static bool create_table(struct writer *writer)
+{
+    size_t count = 0;
+    const weir_str *names = writer_columns(writer, &count);
+    sqlite3_str *create = sqlite3_str_new(writer->database);
+    sqlite3_str *insert = sqlite3_str_new(writer->database);
+    sqlite3_str_appendf(create, "DROP TABLE IF EXISTS \"%w\"; CREATE TABLE \"%w\" (",
+                        writer->table_name, writer->table_name);
+    sqlite3_str_appendf(insert, "INSERT INTO \"%w\" VALUES (", writer->table_name);
+    for (size_t i = 0; i < count; i++) {
+        const char *after = i + 1 < count ? ", " : ")";
+        sqlite3_str_appendf(create, "\"%.*w\" %s%s", (int)names[i].length, names[i].data,
+                            declared_type(writer, i), after);
+        sqlite3_str_appendf(insert, "?%s", after);
+    }
+    /* The rows of an empty input have no columns, and a table must have one. */
+    if (count == 0) {
+        sqlite3_str_appendall(create, "row TEXT)");
+        sqlite3_str_appendall(insert, "?)");
+    }
+    char *create_sql = sqlite3_str_finish(create);
+    char *insert_sql = sqlite3_str_finish(insert);
+    bool created =
+        execute(writer, insert_sql ? create_sql : NULL) &&
+        check(writer, sqlite3_prepare_v2(writer->database, insert_sql, -1, &writer->insert, NULL));
+    sqlite3_free(create_sql);
+    sqlite3_free(insert_sql);
+    return created;
+}
+
+static bool get_ready(struct writer *writer)
+{
+    return weir_job_status(writer->endpoint.job) == WEIR_OK &&
+           (!sqlite3_get_autocommit(writer->database) || execute(writer, "BEGIN IMMEDIATE")) &&
+           (writer->insert || create_table(writer));
+}
+
+static int bind(sqlite3_stmt *insert, int place, struct value value)
+{
+    if (value.kind == VALUE_NUMERAL) {
+        struct value number;
+        struct number_style style = {.mark = '.', .stated = true};
+        value = number_parse(value.text, style, &number) == NUMBER_READ ? number : value;
+    }
+    switch (value.kind) {
+    case VALUE_ABSENT:
+    case VALUE_NULL:
+        return sqlite3_bind_null(insert, place);
+    case VALUE_BOOL:
+    case VALUE_INTEGER:
+        return sqlite3_bind_int64(insert, place, value.integer);
+    case VALUE_UNSIGNED: {
+        /* No SQLite number holds it exactly. */
+        char *digits = sqlite3_mprintf("%llu", (unsigned long long)value.natural);
+        return digits ? sqlite3_bind_text(insert, place, digits, -1, sqlite3_free) : SQLITE_NOMEM;
+    }
+    case VALUE_REAL:
+        return sqlite3_bind_double(insert, place, value.real);
+    default:
+        return sqlite3_bind_text64(insert, place, value.text.data, value.text.length, SQLITE_STATIC,
+                                   SQLITE_UTF8);
+    }
+}
+
+static bool insert_row(struct writer *writer, const struct cells *cells)
+{
+    if (cells->count > (size_t)sqlite3_bind_parameter_count(writer->insert)) {
+        weir_job_fail(writer->endpoint.job, WEIR_FAILED,
+                      "cannot write %s: a row has columns that the first rows lacked",
+                      writer->file.name);
+        return false;
+    }
+    for (size_t i = 0; i < cells->count; i++) {
+        if (!check(writer, bind(writer->insert, (int)i + 1, cells->values[i]))) {
+            return false;
+        }
+    }
+    return check(writer, sqlite3_step(writer->insert)) &&
+           check(writer, sqlite3_reset(writer->insert));
+}
+
+static void insert_batch(weir_context *context, const void *records, size_t count, void *user)
+{
+    struct writer *writer = user;
+    struct cells *cells = cells_of(context, writer);
+    bool going = cells && get_ready(writer);
+    for (size_t i = 0; going && i < count; i++) {
+        going = cells_take(cells, (const char *)records + i * writer->endpoint.type.size) &&
+                insert_row(writer, cells);
+    }
+}
+
+static void commit(struct writer *writer)
+{
+    writer->has_committed |= get_ready(writer) && execute(writer, "COMMIT");
+}
+
+static void show_rows(weir_context *context, void *user)
+{
+    (void)context;
+    struct writer *writer = user;
+    if (writer->file.incremental && writer->insert && !sqlite3_get_autocommit(writer->database)) {
+        commit(writer);
+    }
+}
+
+/* Beginning at once finds a file that is no database, or is locked, before any work is done. */
+static void start_sqlite(struct endpoint *endpoint)
+{
+    struct writer *writer = (struct writer *)endpoint;
+    const char *target = writer->file.target;
+    /* Without a directory, SQLite would take ":memory:" or "file:x" for something else. */
+    char *path = sqlite3_mprintf("%s%s", target[0] == '/' ? "" : "./", target);
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    if (check(writer, path ? sqlite3_open_v2(path, &writer->database, flags, NULL) : SQLITE_NOMEM)) {
+        sqlite3_busy_timeout(writer->database, BUSY_TIMEOUT_MS);
+        execute(writer, "BEGIN IMMEDIATE");
+    }
+    sqlite3_free(path);
+}
+
+static void end_sqlite(struct endpoint *endpoint)
+{
+    commit((struct writer *)endpoint);
+}
+
+weir_stream *sqlite_sink_connect(struct writer *writer, weir_stream *stream)
+{
+    writer->endpoint.start = start_sqlite;
+    writer->endpoint.end = end_sqlite;
+    weir_stream *sink = weir_to_callback(stream, insert_batch, writer);
+    weir_on_lull(sink, show_rows);
+    weir_on_close(sink, cells_close);
+    return sink;
+}
+
+void sqlite_sink_free(struct writer *writer)
+{
+    if (!writer->database) {
+        return;
+    }
+    sqlite3_finalize(writer->insert);
+    sqlite3_close(writer->database);
+    struct stat now;
+    if (!writer->file.existed && !writer->has_committed && stat(writer->file.target, &now) == 0 &&
+        now.st_size == 0) {
+        unlink(writer->file.target);
+    }
+}

@@ -1,0 +1,122 @@
+#include "operators/formats/write/writer.h"
+
+#include <weir/stream.h>
+
+#include "operators/formats/extension.h"
+
+static void writer_free(struct endpoint *endpoint)
+{
+    struct writer *writer = (struct writer *)endpoint;
+    sqlite_sink_free(writer);
+    outfile_free(&writer->file);
+    table_free(&writer->table);
+    bytes_free(&writer->unaligned);
+    bytes_free(&writer->columns);
+    pthread_mutex_destroy(&writer->lock);
+}
+
+static bool choose_format(struct writer *writer, const char *path, weir_format format)
+{
+    struct extension extension = extension_of(path);
+    const char *fault = NULL;
+    if (format == WEIR_AUTO_FORMAT && extension.foreign) {
+        fault = "the formats that can be written are .csv, .tsv, .jsonl (each also as .gz) and "
+                ".sqlite";
+    }
+    format = format != WEIR_AUTO_FORMAT ? format : extension.format;
+    if (format == WEIR_AUTO_FORMAT) {
+        format = writer->file.is_terminal ? WEIR_TABLE : WEIR_CSV;
+    }
+    if ((unsigned)format > WEIR_SQLITE) {
+        fault = "no such format";
+    } else if (format == WEIR_SQLITE && (writer->file.is_stream || extension.gzipped)) {
+        fault = "a SQLite database has to be a plain file";
+    }
+    if (fault) {
+        weir_job_fail(writer->endpoint.job, WEIR_INVALID, "%s: %s", writer->file.name, fault);
+    }
+    writer->format = format;
+    writer->file.gzipped = extension.gzipped;
+    return !fault;
+}
+
+weir_stream *weir_to_file(weir_stream *stream, const char *path, weir_format format)
+{
+    const weir_type *type = weir_stream_type(stream);
+    if (!type) {
+        return NULL;
+    }
+    weir_job *job = weir_stream_job(stream);
+    struct endpoint model = {.role = ENDPOINT_SINK, .job = job, .free = writer_free};
+    struct writer *writer = endpoint_new(&model, sizeof *writer, type);
+    if (!writer) {
+        return NULL;
+    }
+    pthread_mutex_init(&writer->lock, NULL);
+    writer->table_name = "results";
+    if (!path || !*path) {
+        weir_job_fail(job, WEIR_INVALID, "an output needs a file's name, or \"-\"");
+        return NULL;
+    }
+    if (!outfile_init(&writer->file, job, path) || !choose_format(writer, path, format)) {
+        return NULL;
+    }
+    weir_stream *sink = writer->format == WEIR_SQLITE ? sqlite_sink_connect(writer, stream)
+                                                      : text_sink_connect(writer, stream);
+    weir_set_blocking(sink);
+    weir_set_name(sink, writer->file.name);
+    writer->endpoint.stream = sink;
+    return sink;
+}
+
+weir_stream *weir_to_csv(weir_stream *stream, const char *path)
+{
+    return weir_to_file(stream, path, WEIR_CSV);
+}
+
+weir_stream *weir_to_json_lines(weir_stream *stream, const char *path)
+{
+    return weir_to_file(stream, path, WEIR_JSON_LINES);
+}
+
+void weir_set_table(weir_stream *sink, const char *name)
+{
+    struct writer *writer = endpoint_to_set(sink, ENDPOINT_SINK, __func__);
+    if (writer && (!name || !*name)) {
+        weir_job_fail(writer->endpoint.job, WEIR_INVALID, "a table needs a name");
+    } else if (writer) {
+        writer->table_name = weir_job_strdup(writer->endpoint.job, name);
+    }
+}
+
+void weir_set_incremental(weir_stream *sink)
+{
+    struct writer *writer = endpoint_to_set(sink, ENDPOINT_SINK, __func__);
+    if (writer) {
+        writer->file.incremental = true;
+    }
+}
+
+void weir_set_line_erasing(weir_stream *sink)
+{
+    struct writer *writer = endpoint_to_set(sink, ENDPOINT_SINK, __func__);
+    if (writer) {
+        writer->file.erases_line = true;
+    }
+}
+
+void weir_set_rows_of(weir_stream *sink, weir_stream *source)
+{
+    struct writer *writer = endpoint_to_set(sink, ENDPOINT_SINK, __func__);
+    struct endpoint *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    if (!writer || !reader) {
+        return;
+    }
+    if (writer->endpoint.row_offset == SIZE_MAX || reader->row_offset == SIZE_MAX ||
+        reader->job != writer->endpoint.job) {
+        weir_job_fail(writer->endpoint.job, WEIR_INVALID,
+                      "%s needs a source and a sink of one job, whose types list a WEIR_ROW",
+                      __func__);
+    }
+    writer->rows_of = (struct reader *)reader;
+}

@@ -1,0 +1,47 @@
+/* A sink that writes a file.
+ *
+ *     records --> cells --> text, in each task that makes records --> the sink's own thread
+ *     records ---------------------------------------------------> cells --> SQLite */
+#ifndef WEIR_FORMATS_WRITER_H
+#define WEIR_FORMATS_WRITER_H
+
+#include <pthread.h>
+
+#include <weir/formats.h>
+
+#include "operators/formats/registry.h"
+#include "operators/formats/write/outfile.h"
+#include "operators/formats/write/table.h"
+
+struct writer {
+    struct endpoint endpoint;
+    weir_format format;
+    struct outfile file;
+    struct reader *rows_of; /* Or NULL to write the fields. */
+
+    /* The columns of rows are those of every header seen by the time the first row is written. */
+    pthread_mutex_t lock;
+    bool has_columns;
+    struct bytes columns;        /* weir_str */
+    const struct layout *as_was; /* Rows of this layout are copied untouched. Or NULL. */
+    char delimiter;
+
+    /* Text, for the sink's thread. */
+    bool has_header;
+    struct table table;
+    struct bytes unaligned;
+
+    /* SQLite, likewise. */
+    const char *table_name;
+    struct sqlite3 *database;
+    struct sqlite3_stmt *insert;
+    bool has_committed;
+};
+
+/* Each makes the stream and gives the endpoint its hooks. */
+weir_stream *text_sink_connect(struct writer *writer, weir_stream *stream);
+weir_stream *sqlite_sink_connect(struct writer *writer, weir_stream *stream);
+
+void sqlite_sink_free(struct writer *writer);
+
+#endif
