@@ -101,6 +101,9 @@ WEIR_API void weir_set_incremental(weir_stream *sink);
 /* For a program that keeps a status line on the terminal: erases that line before each write. */
 WEIR_API void weir_set_line_erasing(weir_stream *sink);
 
+/* How many records the sink has taken. Any thread may call. */
+WEIR_API uint64_t weir_records_written(const weir_stream *sink);
+
 /* ---- Sources and sinks ---- */
 
 /* By default a source finds out whether it is a comma, semicolon, tab or bar. */

@@ -1,5 +1,2 @@
-file(GLOB command_sources CONFIGURE_DEPENDS *.c)
-add_executable(weir_command ${command_sources})
-set_target_properties(weir_command PROPERTIES OUTPUT_NAME weir)
-target_compile_definitions(weir_command PRIVATE _GNU_SOURCE)
-target_link_libraries(weir_command PRIVATE weir_core)
+file(GLOB sources CONFIGURE_DEPENDS *.c)
+weir_add_program(weir SOURCES ${sources} LINK weir_formats)

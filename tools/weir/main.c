@@ -1,16 +1,55 @@
 /* The weir command: picks a subcommand. */
-#include <stdio.h>
 #include <string.h>
 
-#include <weir/base.h>
-
+#include "command.h"
+#include "run.h"
 #include "study.h"
+
+static const struct {
+    const char *name;
+    int (*main)(int argc, char **argv);
+    const char *purpose;
+} commands[] = {
+    {"run", run_main, "aggregate the events of files or sockets in windows"},
+    {"study", study_main, "step through a scenario and watch its watermarks"},
+};
+
+#define COMMAND_COUNT (sizeof commands / sizeof commands[0])
+
+static void print_usage(FILE *file)
+{
+    fputs("Usage: weir COMMAND [ARGUMENT]...\nParallel event-time dataflow.\n\n", file);
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        fprintf(file, "  %-8s%s\n", commands[i].name, commands[i].purpose);
+    }
+    fputs("\nFor example:\n"
+          "  weir run trades.csv --time time --key symbol --tumbling 1m --agg count,max:price\n\n"
+          "weir COMMAND --help describes a command, and weir --version prints the version.\n",
+          file);
+}
 
 int main(int argc, char **argv)
 {
-    if (argc > 1 && strcmp(argv[1], "study") == 0) {
-        return study_main(argc - 1, argv + 1);
+    /* One write a line, so that lines from several threads or processes stay whole. */
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
     }
-    (void)fputs("usage: weir study FILE\n", stderr);
-    return 2;
+    struct guess guess = {.typed = argv[1]};
+    for (size_t i = 0; i < COMMAND_COUNT; i++) {
+        if (strcmp(argv[1], commands[i].name) == 0) {
+            return commands[i].main(argc - 1, argv + 1);
+        }
+        guess_consider(&guess, commands[i].name);
+    }
+    if (strcmp(argv[1], "--version") == 0) {
+        puts("weir " WEIR_VERSION);
+    } else if (!strcmp(argv[1], "--help") || !strcmp(argv[1], "-h") || !strcmp(argv[1], "help")) {
+        print_usage(stdout);
+    } else {
+        complain_of_unknown("command", "", &guess, "weir --help lists them");
+        return EXIT_USAGE;
+    }
+    return fflush(stdout) == 0 ? EXIT_DONE : EXIT_FAILED;
 }

@@ -72,6 +72,9 @@ static void gather_row_columns(struct writer *writer)
     writer->columns.failed |= places.failed;
     bytes_free(&places);
 
+    if (first && first->is_json && writer->format_is_open) {
+        writer->format = WEIR_JSON_LINES;
+    }
     bool keeps_dialect = writer->format == WEIR_CSV && !writer->endpoint.delimiter;
     if (first && !first->is_json && keeps_dialect) {
         writer->delimiter = first->dialect.delimiter;

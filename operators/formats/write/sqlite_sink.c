@@ -132,6 +132,7 @@ static void insert_batch(weir_context *context, const void *records, size_t coun
 {
     struct writer *writer = user;
     struct cells *cells = cells_of(context, writer);
+    atomic_fetch_add_explicit(&writer->records, count, memory_order_relaxed);
     bool going = cells && get_ready(writer);
     for (size_t i = 0; going && i < count; i++) {
         going = cells_take(cells, (const char *)records + i * writer->endpoint.type.size) &&

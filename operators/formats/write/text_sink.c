@@ -33,6 +33,7 @@ static void encode_batch(weir_context *context, const void *records, size_t coun
     if (!cells || count == 0) {
         return;
     }
+    atomic_fetch_add_explicit(&writer->records, count, memory_order_relaxed);
     cells->text.length = 0;
     for (size_t i = 0; i < count; i++) {
         const char *record = (const char *)records + i * writer->endpoint.type.size;
@@ -81,16 +82,14 @@ static void catch_up(struct writer *writer)
 {
     struct bytes header = {0};
     struct bytes aligned = {0};
+    encode_header(writer, &header);
     bool is_table = writer->format == WEIR_TABLE;
-    if (is_table || !writer->has_header) {
-        encode_header(writer, &header);
-    }
     if (is_table && !header.failed && !writer->unaligned.failed) {
         table_lay_out(&writer->table, bytes_str(&header), bytes_str(&writer->unaligned), &aligned);
     }
     if (header.failed || aligned.failed || writer->unaligned.failed) {
         job_out_of_memory(writer->endpoint.job);
-    } else {
+    } else if (is_table || !writer->has_header) {
         outfile_write(&writer->file, bytes_str(is_table ? &aligned : &header));
     }
     writer->has_header = true;

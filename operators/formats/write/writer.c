@@ -25,6 +25,7 @@ static bool choose_format(struct writer *writer, const char *path, weir_format f
     }
     format = format != WEIR_AUTO_FORMAT ? format : extension.format;
     if (format == WEIR_AUTO_FORMAT) {
+        writer->format_is_open = true;
         format = writer->file.is_terminal ? WEIR_TABLE : WEIR_CSV;
     }
     if ((unsigned)format > WEIR_SQLITE) {
@@ -103,6 +104,12 @@ void weir_set_line_erasing(weir_stream *sink)
     if (writer) {
         writer->file.erases_line = true;
     }
+}
+
+uint64_t weir_records_written(const weir_stream *sink)
+{
+    const struct writer *writer = (const struct writer *)endpoint_find(sink, ENDPOINT_SINK);
+    return writer ? atomic_load(&writer->records) : 0;
 }
 
 void weir_set_rows_of(weir_stream *sink, weir_stream *source)

@@ -6,6 +6,7 @@
 #define WEIR_FORMATS_WRITER_H
 
 #include <pthread.h>
+#include <stdatomic.h>
 
 #include <weir/formats.h>
 
@@ -15,8 +16,10 @@
 
 struct writer {
     struct endpoint endpoint;
-    weir_format format;
+    weir_format format; /* Final once the columns are. */
+    bool format_is_open; /* Nothing chose it, so rows of JSON may stay JSON. */
     struct outfile file;
+    _Atomic(uint64_t) records;
     struct reader *rows_of; /* Or NULL to write the fields. */
 
     /* The columns of rows are those of every header seen by the time the first row is written. */

@@ -1,0 +1,96 @@
+/* Which options go together. One that would have no effect is refused, never ignored. */
+#include "command.h"
+#include "options.h"
+
+#define BIT(name) (UINT64_C(1) << OPTION_##name)
+
+#define FIXED_WINDOWS (BIT(TUMBLING) | BIT(SLIDING))
+#define TIME_WINDOWS (FIXED_WINDOWS | BIT(SESSION))
+#define WINDOWS (TIME_WINDOWS | BIT(COUNT_WINDOW))
+#define CLOCKS (BIT(INGESTION_TIME) | BIT(PROCESSING_TIME))
+
+_Static_assert(OPTION_COUNT <= 64, "a set of options is one word");
+
+/* At most one of each set. */
+static const uint64_t alternatives[] = {
+    WINDOWS | BIT(SELECT),
+    BIT(CONNECT) | BIT(LISTEN),
+    BIT(TIME) | CLOCKS,
+    BIT(TIME_UNIT) | BIT(TIME_FORMAT),
+    BIT(LATE_OUTPUT) | BIT(DROP_LATE),
+    BIT(EARLY) | BIT(FINAL),
+    BIT(EARLY) | BIT(TOP),
+};
+
+static const struct {
+    uint64_t options;
+    uint64_t needs; /* Any one of these. */
+    const char *needed;
+} requirements[] = {
+    {TIME_WINDOWS, BIT(TIME) | CLOCKS,
+     "--time COLUMN, or else --ingestion-time or --processing-time"},
+    {BIT(TIME_UNIT) | BIT(TIME_FORMAT) | BIT(BOUND) | BIT(IDLE_TIMEOUT) | BIT(MAX_LAG) |
+         BIT(MAX_JUMP) | BIT(ARRIVAL_ORDER) | BIT(LATENESS),
+     BIT(TIME), "event time, from --time COLUMN"},
+    {BIT(AGG), WINDOWS, "a window: --tumbling, --sliding, --session or --count-window"},
+    {BIT(LATENESS) | BIT(EARLY) | BIT(FINAL) | BIT(LATE_OUTPUT) | BIT(DROP_LATE) | CLOCKS,
+     TIME_WINDOWS, "a window of time: --tumbling, --sliding or --session"},
+    {BIT(OFFSET) | BIT(TOP), FIXED_WINDOWS, "--tumbling or --sliding"},
+    {BIT(TOP), BIT(KEY), "--key"},
+    {BIT(FUTURE_OUTPUT), BIT(MAX_JUMP), "--max-jump"},
+    {BIT(TABLE), BIT(OUTPUT), "--output FILE.sqlite"},
+    {BIT(OUTPUT_TIME), WINDOWS | BIT(SELECT),
+     "a window or --select, because whole rows are forwarded as they are"},
+};
+
+static uint64_t given(const struct options *options)
+{
+    uint64_t set = 0;
+    for (unsigned id = 0; id < OPTION_COUNT; id++) {
+        set |= (uint64_t)(options->text[id] != NULL) << id;
+    }
+    return set;
+}
+
+static enum option_id first_of(uint64_t set)
+{
+    return set ? (enum option_id)__builtin_ctzll(set) : OPTION_COUNT;
+}
+
+enum option_id options_window(const struct options *options)
+{
+    return first_of(given(options) & WINDOWS);
+}
+
+bool options_check(const struct options *options)
+{
+    uint64_t set = given(options);
+    uint64_t sockets = set & (BIT(CONNECT) | BIT(LISTEN));
+    if (!sockets && options->file_count == 0) {
+        return complain("no input: name a file, - for standard input, --connect or --listen "
+                        "(weir run --help has examples)");
+    }
+    if (sockets && options->file_count > 0) {
+        return complain("--%s and a file (\"%s\") cannot both be read",
+                        option_name(first_of(sockets)), options->files[0]);
+    }
+    for (size_t i = 0; i < sizeof alternatives / sizeof alternatives[0]; i++) {
+        uint64_t chosen = set & alternatives[i];
+        uint64_t others = chosen & (chosen - 1);
+        if (others) {
+            return complain("--%s and --%s cannot be used together", option_name(first_of(chosen)),
+                            option_name(first_of(others)));
+        }
+    }
+    for (size_t i = 0; i < sizeof requirements / sizeof requirements[0]; i++) {
+        if ((set & requirements[i].options) && !(set & requirements[i].needs)) {
+            return complain("--%s needs %s", option_name(first_of(set & requirements[i].options)),
+                            requirements[i].needed);
+        }
+    }
+    if ((set & BIT(TOP)) && (set & BIT(LATENESS)) && !(set & BIT(FINAL))) {
+        return complain("--top would rank a window again for each late firing; add --final, or "
+                        "leave out --lateness");
+    }
+    return true;
+}

@@ -1,0 +1,203 @@
+#include "options.h"
+
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "command.h"
+
+/* getopt_long returns these, which are clear of every character. */
+#define FIRST_CODE 256
+#define OPERAND 1
+
+static const struct {
+    const char *name;
+    const char *argument; /* Or NULL for a flag. One that ends in ",..." may be given again. */
+    const char *help;
+    const char *heading;
+} table[OPTION_COUNT] = {
+#define OPTION(id, name_, argument_, ...) [id] = {.name = name_, .argument = argument_, .help = __VA_ARGS__}
+    OPTION(OPTION_CONNECT, "connect", "HOST:PORT", "read from a TCP server", .heading = "Input"),
+    OPTION(OPTION_LISTEN, "listen", "[HOST:]PORT", "read from TCP clients (default: loopback)"),
+    OPTION(OPTION_FORMAT, "format", "FORMAT", "csv, tsv or jsonl (default: find out)"),
+    OPTION(OPTION_DELIMITER, "delimiter", "CHAR", "a character, or tab (default: find out)"),
+    OPTION(OPTION_NO_HEADER, "no-header", NULL, "there is no header; columns are 1, 2, ..."),
+    OPTION(OPTION_COLUMNS, "columns", "NAME,...", "there is no header; columns have these names"),
+    OPTION(OPTION_ENCODING, "encoding", "NAME", "as iconv names it (default: UTF-8)"),
+    OPTION(OPTION_DECIMAL, "decimal", "MARK", ". or , (default: find out)"),
+
+    OPTION(OPTION_TIME, "time", "COLUMN", "event time: ISO 8601, or a number", .heading = "Time"),
+    OPTION(OPTION_TIME_UNIT, "time-unit", "UNIT", "s, ms, us or ns (default: infer if evident)"),
+    OPTION(OPTION_TIME_FORMAT, "time-format", "FORMAT", "as strptime, with %f for a fraction"),
+    OPTION(OPTION_BOUND, "bound", "DURATION", "how far out of order events may be, or none"),
+    OPTION(OPTION_IDLE_TIMEOUT, "idle-timeout", "DURATION", "stop waiting for a silent connection"),
+    OPTION(OPTION_MAX_LAG, "max-lag", "DURATION", "in silence, keep this close to the clock"),
+    OPTION(OPTION_MAX_JUMP, "max-jump", "DURATION", "set aside a lone event this far ahead"),
+    OPTION(OPTION_ARRIVAL_ORDER, "arrival-order", NULL, "judge files on arrival, as live input is"),
+    OPTION(OPTION_INGESTION_TIME, "ingestion-time", NULL, "use the clock as each row is read"),
+    OPTION(OPTION_PROCESSING_TIME, "processing-time", NULL, "use the clock at the window"),
+
+    OPTION(OPTION_TUMBLING, "tumbling", "SIZE", "windows end to end", .heading = "Windows"),
+    OPTION(OPTION_SLIDING, "sliding", "SIZE/SLIDE", "a window of SIZE every SLIDE"),
+    OPTION(OPTION_SESSION, "session", "GAP", "a window until GAP of silence"),
+    OPTION(OPTION_COUNT_WINDOW, "count-window", "N[/EVERY]", "the last N rows, every EVERY rows"),
+    OPTION(OPTION_KEY, "key", "COLUMN,...", "a result for each value of these columns"),
+    OPTION(OPTION_AGG, "agg", "AGGREGATE,...", "what to work out (default: count)"),
+    OPTION(OPTION_OFFSET, "offset", "DURATION", "move windows off the epoch"),
+    OPTION(OPTION_LATENESS, "lateness", "DURATION", "fire again for events up to this late"),
+    OPTION(OPTION_EARLY, "early", "INTERVAL", "also fire open windows, by the clock"),
+    OPTION(OPTION_FINAL, "final", NULL, "leave out early and late firings"),
+    OPTION(OPTION_TOP, "top", "N[:RESULT]", "only the N keys with the largest RESULT"),
+    OPTION(OPTION_SELECT, "select", "COLUMN,...", "with no window, forward only these columns"),
+
+    OPTION(OPTION_OUTPUT, "output", "FILE", ".csv, .tsv, .jsonl, those with .gz, or .sqlite",
+           .heading = "Output"),
+    OPTION(OPTION_OUTPUT_FORMAT, "output-format", "FORMAT", "csv, tsv, jsonl, table or sqlite"),
+    OPTION(OPTION_OUTPUT_TIME, "output-time", "UNIT", "s, ms, us, ns or iso (the default, in UTC)"),
+    OPTION(OPTION_TABLE, "table", "NAME", "the SQLite table (default: results)"),
+    OPTION(OPTION_LATE_OUTPUT, "late-output", "FILE", "late rows (default: standard error)"),
+    OPTION(OPTION_DROP_LATE, "drop-late", NULL, "count late rows and drop them"),
+    OPTION(OPTION_REJECTED_OUTPUT, "rejected-output", "FILE", "collect bad rows and go on"),
+    OPTION(OPTION_FUTURE_OUTPUT, "future-output", "FILE", "rows set aside by --max-jump"),
+
+    OPTION(OPTION_WORKERS, "workers", "N", "threads (default: one a core)", .heading = "Running"),
+    OPTION(OPTION_PARALLELISM, "parallelism", "N", "tasks an operator (default: one a worker)"),
+    OPTION(OPTION_QUIET, "quiet", NULL, "no progress, watermarks or summary"),
+    OPTION(OPTION_HELP, "help", NULL, "print this and exit"),
+#undef OPTION
+};
+
+static const char preamble[] =
+    "Usage: weir run FILE... [OPTION]...\n"
+    "       weir run --connect HOST:PORT [OPTION]...\n"
+    "       weir run --listen [HOST:]PORT [OPTION]...\n"
+    "Aggregate events in windows of time or, without a window, forward them.\n"
+    "A FILE is CSV, TSV or JSON Lines, perhaps gzipped; a pattern; or - for standard\n"
+    "input. A COLUMN of JSON may be a path, such as VP.spd.\n";
+
+static const char postscript[] =
+    "\nAggregates:\n"
+    "  count  count:C  sum:C  min:C  max:C  mean:C  first:C  last:C  stddev:C\n"
+    "  distinct:C  median:C  p99:C (any percentile)  wmean:C:WEIGHT\n"
+    "\nA duration is a number and ns, us, ms, s, m, h, d or w: 500ms, 1.5h, 1h30m.\n"
+    "Without --bound, files give exact results at their end, and nothing is late.\n"
+    "Ctrl-C finishes what has been read, and a second one cancels.\n"
+    "\nExamples:\n"
+    "  weir run trades.csv --time time --key symbol --tumbling 1m \\\n"
+    "      --agg first:price,max:price,min:price,last:price\n"
+    "  weir run 'logs/*.jsonl.gz' --time ts --key user.id --session 30m \\\n"
+    "      --bound 10s --late-output late.jsonl --output sessions.sqlite\n"
+    "  weir run --connect localhost:9000 --delimiter : --columns name,time \\\n"
+    "      --time time --time-unit s --key name --tumbling 5s --bound 3s\n"
+    "\nExit status: 0 done, 1 failed, 2 wrong options, 130 interrupted.\n";
+
+void options_print_help(FILE *file)
+{
+    fputs(preamble, file);
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        char usage[64];
+        snprintf(usage, sizeof usage, "--%s %s", table[i].name,
+                 table[i].argument ? table[i].argument : "");
+        if (table[i].heading) {
+            fprintf(file, "\n%s:\n", table[i].heading);
+        }
+        fprintf(file, "  %-26s%s\n", usage, table[i].help);
+    }
+    fputs(postscript, file);
+}
+
+const char *option_name(enum option_id id)
+{
+    return table[id].name;
+}
+
+static bool keep(struct options *options, enum option_id id, const char *argument)
+{
+    char *earlier = options->text[id];
+    if (table[id].argument && (!*argument || strncmp(argument, "--", 2) == 0)) {
+        return complain("--%s needs %s", table[id].name, table[id].argument);
+    }
+    if (earlier && table[id].argument && !strstr(table[id].argument, ",...")) {
+        return complain("--%s is given twice", table[id].name);
+    }
+    char *joined = NULL;
+    if (asprintf(&joined, "%s%s%s", earlier ? earlier : "", earlier ? "," : "", argument) < 0) {
+        return complain("out of memory");
+    }
+    free(earlier);
+    options->text[id] = joined;
+    return true;
+}
+
+static bool complain_of_option(const char *typed)
+{
+    char name[64];
+    typed += strspn(typed, "-");
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(typed, "="), typed);
+    struct guess guess = {.typed = name};
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        if (strcmp(name, table[i].name) == 0 && !table[i].argument && strchr(typed, '=')) {
+            return complain("--%s takes no value", name);
+        }
+        guess_consider(&guess, table[i].name);
+    }
+    return complain_of_unknown("option", "--", &guess, "weir run --help lists them");
+}
+
+/* getopt_long takes any unique start of a name, which a later option could make ambiguous. */
+static bool is_spelt_out(const char *typed, enum option_id id)
+{
+    return strcspn(typed, "=") == strlen("--") + strlen(table[id].name);
+}
+
+static bool take_option(struct options *options, int code, const char *typed)
+{
+    if (code == OPERAND) {
+        options->files[options->file_count++] = optarg;
+        return true;
+    }
+    if (code == 'h' || code == 'o') {
+        return keep(options, code == 'h' ? OPTION_HELP : OPTION_OUTPUT, optarg ? optarg : "");
+    }
+    if (code == ':') {
+        return keep(options, optopt == 'o' ? OPTION_OUTPUT : optopt - FIRST_CODE, "");
+    }
+    if (code == '?' && typed[1] != '-') {
+        return complain("unknown option \"%s\" (options start with --)", typed);
+    }
+    if (code == '?' || !is_spelt_out(typed, code - FIRST_CODE)) {
+        return complain_of_option(typed);
+    }
+    return keep(options, code - FIRST_CODE, optarg ? optarg : "");
+}
+
+bool options_parse(struct options *options, int argc, char **argv)
+{
+    struct option known[OPTION_COUNT + 1] = {{0}};
+    for (int i = 0; i < OPTION_COUNT; i++) {
+        known[i] = (struct option){
+            table[i].name, table[i].argument ? required_argument : no_argument, NULL, FIRST_CODE + i};
+    }
+    *options = (struct options){.files = calloc((size_t)argc, sizeof *options->files)};
+    if (!options->files) {
+        return complain("out of memory");
+    }
+    for (int at = optind, code; (code = getopt_long(argc, argv, "-:ho:", known, NULL)) != -1;
+         at = optind) {
+        if (!take_option(options, code, argv[at])) {
+            return false;
+        }
+    }
+    while (optind < argc) {
+        options->files[options->file_count++] = argv[optind++];
+    }
+    return options->text[OPTION_HELP] || options_check(options);
+}
+
+void options_free(struct options *options)
+{
+    for (size_t i = 0; i < OPTION_COUNT; i++) {
+        free(options->text[i]);
+    }
+    free((void *)options->files);
+}

@@ -1,0 +1,82 @@
+/* The options of weir run, as they were typed, and their values. */
+#ifndef WEIR_TOOL_OPTIONS_H
+#define WEIR_TOOL_OPTIONS_H
+
+#include <stdio.h>
+
+#include <weir/time.h>
+
+/* In the order of the help. */
+enum option_id {
+    OPTION_CONNECT,
+    OPTION_LISTEN,
+    OPTION_FORMAT,
+    OPTION_DELIMITER,
+    OPTION_NO_HEADER,
+    OPTION_COLUMNS,
+    OPTION_ENCODING,
+    OPTION_DECIMAL,
+
+    OPTION_TIME,
+    OPTION_TIME_UNIT,
+    OPTION_TIME_FORMAT,
+    OPTION_BOUND,
+    OPTION_IDLE_TIMEOUT,
+    OPTION_MAX_LAG,
+    OPTION_MAX_JUMP,
+    OPTION_ARRIVAL_ORDER,
+    OPTION_INGESTION_TIME,
+    OPTION_PROCESSING_TIME,
+
+    OPTION_TUMBLING,
+    OPTION_SLIDING,
+    OPTION_SESSION,
+    OPTION_COUNT_WINDOW,
+    OPTION_KEY,
+    OPTION_AGG,
+    OPTION_OFFSET,
+    OPTION_LATENESS,
+    OPTION_EARLY,
+    OPTION_FINAL,
+    OPTION_TOP,
+    OPTION_SELECT,
+
+    OPTION_OUTPUT,
+    OPTION_OUTPUT_FORMAT,
+    OPTION_OUTPUT_TIME,
+    OPTION_TABLE,
+    OPTION_LATE_OUTPUT,
+    OPTION_DROP_LATE,
+    OPTION_REJECTED_OUTPUT,
+    OPTION_FUTURE_OUTPUT,
+
+    OPTION_WORKERS,
+    OPTION_PARALLELISM,
+    OPTION_QUIET,
+    OPTION_HELP,
+    OPTION_COUNT,
+};
+
+struct options {
+    /* NULL if not given, and "" for a flag. The lists of a repeated option are joined. */
+    char *text[OPTION_COUNT];
+    const char **files;
+    size_t file_count;
+};
+
+/* Complains and fails if an option is unknown, repeated, or makes no sense with the others. */
+bool options_parse(struct options *options, int argc, char **argv);
+void options_free(struct options *options);
+
+void options_print_help(FILE *file);
+
+/* Without its dashes. */
+const char *option_name(enum option_id id);
+
+/* The option that chose the window, or OPTION_COUNT if records are forwarded. */
+enum option_id options_window(const struct options *options);
+
+/* Checks the rules between options. Part of options_parse. */
+bool options_check(const struct options *options);
+
+#endif

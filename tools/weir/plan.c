@@ -1,0 +1,300 @@
+#include "plan.h"
+
+#include <string.h>
+
+#include <weir/weir.h>
+
+#include "aggregates.h"
+#include "source.h"
+#include "values.h"
+
+struct plan {
+    weir_job *job;
+    const struct options *options;
+    char *const *text;
+    struct report *report;
+    enum option_id window; /* Or OPTION_COUNT. */
+
+    struct record record;
+    const char *time_field;
+    const char *keys; /* As weir_key_by takes them, or NULL. */
+    const struct aggregate *aggregates;
+    size_t selected_fields;
+    weir_stream *source;
+};
+
+static bool has_time_window(const struct plan *plan)
+{
+    return plan->window <= OPTION_SESSION;
+}
+
+static bool forwards_rows(const struct plan *plan)
+{
+    return plan->window == OPTION_COUNT && !plan->text[OPTION_SELECT];
+}
+
+static bool prints_late_rows(const struct plan *plan)
+{
+    return has_time_window(plan) && !plan->text[OPTION_DROP_LATE] &&
+           (source_is_bounded(plan->options) || plan->text[OPTION_MAX_LAG]);
+}
+
+/* ---- The record ---- */
+
+static void choose_selected(struct plan *plan)
+{
+    const char *time = plan->text[OPTION_TIME];
+    for (char **column = value_list(plan->job, OPTION_SELECT, plan->text[OPTION_SELECT], ',');
+         *column; column++) {
+        bool is_time = time && strcmp(*column, time) == 0;
+        record_use(&plan->record, *column, is_time ? USE_TIME : USE_NAME, true);
+    }
+    plan->selected_fields = plan->record.type ? plan->record.type->field_count : 0;
+}
+
+static void choose_fields(struct plan *plan)
+{
+    char *const *text = plan->text;
+    plan->record = record_new(plan->job);
+    choose_selected(plan);
+    if (text[OPTION_TIME]) {
+        plan->time_field = record_use(&plan->record, text[OPTION_TIME], USE_TIME, false);
+    }
+    for (char **key = value_list(plan->job, OPTION_KEY, text[OPTION_KEY], ','); *key; key++) {
+        const char *field = record_use(&plan->record, *key, USE_NAME, true);
+        plan->keys = plan->keys ? value_printf(plan->job, "%s,%s", plan->keys, field) : field;
+    }
+    plan->aggregates = aggregates_parse(&plan->record, text[OPTION_AGG] ? text[OPTION_AGG] : "count");
+
+    /* A window that reads no column still needs a record to count. */
+    bool empty = plan->record.type && plan->record.type->field_count == 0;
+    if (empty || forwards_rows(plan) || prints_late_rows(plan) || text[OPTION_LATE_OUTPUT] ||
+        text[OPTION_MAX_JUMP]) {
+        plan->report->row_offset = weir_type_add_row(plan->record.type);
+    }
+}
+
+/* ---- The window ---- */
+
+static weir_stream *open_window(const struct plan *plan, weir_stream *stream)
+{
+    weir_job *job = plan->job;
+    enum option_id id = plan->window;
+    const char *text = plan->text[id];
+    if (id == OPTION_TUMBLING || id == OPTION_SESSION) {
+        weir_duration size = value_duration(job, id, text, POSITIVE);
+        return id == OPTION_TUMBLING ? weir_tumbling(stream, size) : weir_session(stream, size);
+    }
+    char **parts = value_list(job, id, text, '/');
+    if (!parts[0] || (parts[1] ? parts[2] != NULL : id == OPTION_SLIDING)) {
+        weir_job_fail(job, WEIR_INVALID, "--%s: \"%s\" is not a size and a slide, such as %s",
+                      option_name(id), text, id == OPTION_SLIDING ? "1m/10s" : "100/10");
+        return NULL;
+    }
+    if (id == OPTION_SLIDING) {
+        weir_duration size = value_duration(job, id, parts[0], POSITIVE);
+        return weir_sliding(stream, size, value_duration(job, id, parts[1], POSITIVE));
+    }
+    size_t size = value_count(job, id, parts[0], INT32_MAX);
+    return weir_count_window(stream, size,
+                             parts[1] ? value_count(job, id, parts[1], INT32_MAX) : size);
+}
+
+static weir_stream *plan_window(const struct plan *plan)
+{
+    static const struct {
+        enum option_id id;
+        void (*set)(weir_stream *window, weir_duration duration);
+        enum sign_rule rule;
+    } settings[] = {
+        {OPTION_OFFSET, weir_set_offset, ANY_SIGN},
+        {OPTION_LATENESS, weir_set_lateness, NOT_NEGATIVE},
+        {OPTION_EARLY, weir_set_early_firing, POSITIVE},
+    };
+    weir_stream *window =
+        open_window(plan, plan->keys ? weir_key_by(plan->source, plan->keys) : plan->source);
+    weir_set_name(window, value_printf(plan->job, "--%s %s", option_name(plan->window),
+                                       plan->text[plan->window]));
+    for (size_t i = 0; i < sizeof settings / sizeof settings[0]; i++) {
+        enum option_id id = settings[i].id;
+        if (plan->text[id]) {
+            settings[i].set(window, value_duration(plan->job, id, plan->text[id], settings[i].rule));
+        }
+    }
+    if (plan->text[OPTION_PROCESSING_TIME]) {
+        weir_set_processing_time(window);
+    }
+    aggregates_add(plan->aggregates, window);
+    return window;
+}
+
+static weir_stream *plan_top(const struct plan *plan, weir_stream *results)
+{
+    char *by = weir_job_strdup(plan->job, plan->text[OPTION_TOP]);
+    if (!by) {
+        return NULL;
+    }
+    size_t count = value_count(plan->job, OPTION_TOP, strsep(&by, ":"), INT32_MAX);
+    /* "5:sum:price" is as good as "5:sum_price". */
+    char *colon = by ? strchr(by, ':') : NULL;
+    if (colon) {
+        *colon = '_';
+    }
+    for (const struct aggregate *each = plan->aggregates; each->name; each++) {
+        if (!by || strcmp(by, each->name) == 0) {
+            return weir_top(results, count, each->name);
+        }
+    }
+    weir_job_fail(plan->job, WEIR_INVALID, "--top: \"%s\" is none of the results of --agg %s",
+                  by ? by : "", plan->text[OPTION_AGG] ? plan->text[OPTION_AGG] : "count");
+    return NULL;
+}
+
+/* ---- Outputs ---- */
+
+static weir_stream *write_to(const struct plan *plan, weir_stream *stream, const char *path,
+                             weir_format format, const char *table)
+{
+    weir_stream *sink = weir_to_file(stream, path, format);
+    weir_set_table(sink, table);
+    if (weir_is_live(plan->source)) {
+        weir_set_incremental(sink);
+    }
+    if (plan->report->has_status_line) {
+        weir_set_line_erasing(sink);
+    }
+    return sink;
+}
+
+static void copy_selected(weir_context *context, const void *records, void *results, size_t count,
+                          void *user)
+{
+    (void)context;
+    const size_t *sizes = user;
+    for (size_t i = 0; i < count; i++) {
+        memcpy((char *)results + i * sizes[1], (const char *)records + i * sizes[0], sizes[1]);
+    }
+}
+
+/* The selected fields come first in the record, so the others are simply cut off. */
+static weir_stream *plan_selection(const struct plan *plan)
+{
+    const weir_type *type = plan->record.type;
+    size_t shown = plan->selected_fields;
+    size_t *sizes = weir_job_alloc(plan->job, 2 * sizeof *sizes);
+    if (!plan->source || !sizes || shown == type->field_count) {
+        return plan->source;
+    }
+    weir_type selected = {type->name, type->fields[shown].offset, type->fields, shown};
+    sizes[0] = type->size;
+    sizes[1] = selected.size;
+    return weir_map(plan->source, &selected, copy_selected, sizes);
+}
+
+static void plan_results(const struct plan *plan, weir_stream *results)
+{
+    char *const *text = plan->text;
+    weir_format format = WEIR_AUTO_FORMAT;
+    if (text[OPTION_OUTPUT_FORMAT]) {
+        format = value_format(plan->job, OPTION_OUTPUT_FORMAT, text[OPTION_OUTPUT_FORMAT]);
+    }
+    weir_stream *sink = write_to(plan, results, text[OPTION_OUTPUT] ? text[OPTION_OUTPUT] : "-",
+                                 format, text[OPTION_TABLE] ? text[OPTION_TABLE] : "results");
+    if (text[OPTION_OUTPUT_TIME]) {
+        weir_set_time_unit(sink, value_unit(plan->job, OPTION_OUTPUT_TIME, text[OPTION_OUTPUT_TIME]));
+    }
+    if (forwards_rows(plan)) {
+        weir_set_rows_of(sink, plan->source);
+        weir_set_delimiter(sink, ',');
+    }
+    for (const struct aggregate *each = plan->aggregates; each->name; each++) {
+        if (each->gives_text) {
+            weir_set_untyped(sink, each->name);
+        }
+    }
+    plan->report->output = sink;
+}
+
+/* Sends rows that were set aside to their file or, without one, to standard error. */
+static void set_aside(const struct plan *plan, weir_stream *rows, const char *path,
+                      const char *table, weir_batch_fn *print)
+{
+    if (path) {
+        weir_set_rows_of(write_to(plan, rows, path, WEIR_AUTO_FORMAT, table), plan->source);
+    } else {
+        weir_set_blocking(weir_to_callback(rows, print, plan->report));
+    }
+}
+
+static void stop_at_bad_row(weir_context *context, const void *records, size_t count, void *user)
+{
+    (void)user;
+    const weir_rejection *first = records;
+    if (count > 0) {
+        weir_fail(context, "%.*s:%lld: %.*s (--rejected-output FILE sets such rows aside)",
+                  (int)first->origin.length, first->origin.data, (long long)first->line,
+                  (int)first->reason.length, first->reason.data);
+    }
+}
+
+static void plan_side_outputs(const struct plan *plan, weir_stream *window)
+{
+    char *const *text = plan->text;
+    if (text[OPTION_LATE_OUTPUT] || prints_late_rows(plan)) {
+        set_aside(plan, weir_side(window, WEIR_LATE), text[OPTION_LATE_OUTPUT], "late",
+                  report_late_rows);
+    } else if (has_time_window(plan) && plan->time_field) {
+        weir_discard(weir_side(window, WEIR_LATE));
+    }
+    if (text[OPTION_MAX_JUMP]) {
+        set_aside(plan, weir_side(plan->source, WEIR_FUTURE), text[OPTION_FUTURE_OUTPUT], "future",
+                  report_future_rows);
+    }
+    weir_stream *rejected = weir_side(plan->source, WEIR_REJECTED);
+    if (text[OPTION_REJECTED_OUTPUT]) {
+        write_to(plan, rejected, text[OPTION_REJECTED_OUTPUT], WEIR_AUTO_FORMAT, "rejected");
+    } else if (weir_is_live(plan->source)) {
+        weir_set_blocking(weir_to_callback(rejected, report_bad_rows, plan->report));
+    } else {
+        weir_set_concurrent(weir_to_callback(rejected, stop_at_bad_row, NULL));
+    }
+}
+
+static void plan_threads(weir_job *job, char *const *text)
+{
+    if (text[OPTION_WORKERS]) {
+        weir_job_set_workers(
+            job, value_count(job, OPTION_WORKERS, text[OPTION_WORKERS], WEIR_MAX_PARALLELISM));
+    }
+    if (text[OPTION_PARALLELISM]) {
+        weir_job_set_parallelism(job, value_count(job, OPTION_PARALLELISM, text[OPTION_PARALLELISM],
+                                                  WEIR_MAX_PARALLELISM));
+    }
+}
+
+void plan_job(weir_job *job, const struct options *options, struct report *report)
+{
+    struct plan plan = {.job = job,
+                        .options = options,
+                        .text = options->text,
+                        .report = report,
+                        .window = options_window(options)};
+    plan_threads(job, plan.text);
+    choose_fields(&plan);
+    plan.source = source_open(options, &plan.record, plan.time_field);
+    if (weir_job_status(job) != WEIR_OK) {
+        return;
+    }
+    weir_stream *window = plan.window == OPTION_COUNT ? NULL : plan_window(&plan);
+    report_watch(report, plan.source, window);
+
+    weir_stream *results = plan.window == OPTION_COUNT ? plan.source : window;
+    if (plan.text[OPTION_SELECT]) {
+        results = plan_selection(&plan);
+    }
+    if (plan.text[OPTION_FINAL]) {
+        results = weir_side(results, WEIR_FINAL);
+    }
+    plan_results(&plan, plan.text[OPTION_TOP] ? plan_top(&plan, results) : results);
+    plan_side_outputs(&plan, window);
+}

@@ -1,0 +1,276 @@
+#include "report.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+#include <weir/weir.h>
+
+#include "command.h"
+#include "source.h"
+
+#define ERASE_LINE "\r\033[K"
+#define TICK_NANOSECONDS 200000000
+
+/* Someone typing sees every watermark, and the log of a busy job gets one every ten seconds. */
+#define WATERMARK_BURST 30
+#define WATERMARK_LINES_PER_SECOND 0.1
+
+static double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+static uint64_t window_stat(const struct report *report, weir_stat_kind kind)
+{
+    return report->window ? weir_stat(report->window, kind) : 0;
+}
+
+/* A line is printed between these two, which keep other threads and the status line out of it. */
+static void begin_line(const struct report *report, const char *label)
+{
+    flockfile(stderr);
+    fputs(report->has_status_line ? ERASE_LINE : "", stderr);
+    fputs(label, stderr);
+}
+
+static bool end_line(void)
+{
+    bool written = fputc('\n', stderr) != EOF;
+    funlockfile(stderr);
+    return written;
+}
+
+/* ---- Rows set aside ---- */
+
+static void print_rows(weir_context *context, const struct report *report, const char *label,
+                       const char *records, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const weir_row *row =
+            (const weir_row *)(records + i * report->record_size + report->row_offset);
+        begin_line(report, label);
+        print_inert(stderr, row->text);
+        if (!end_line()) {
+            weir_job_fail(weir_context_job(context), errno == EPIPE ? WEIR_CLOSED : WEIR_FAILED,
+                          "cannot write to standard error, where rows that are set aside go");
+            return;
+        }
+    }
+}
+
+void report_late_rows(weir_context *context, const void *records, size_t count, void *user)
+{
+    print_rows(context, user, "late: ", records, count);
+}
+
+void report_future_rows(weir_context *context, const void *records, size_t count, void *user)
+{
+    print_rows(context, user, "future: ", records, count);
+}
+
+void report_bad_rows(weir_context *context, const void *records, size_t count, void *user)
+{
+    (void)context;
+    const weir_rejection *rejections = records;
+    for (size_t i = 0; i < count; i++) {
+        begin_line(user, "rejected: ");
+        print_inert(stderr, rejections[i].origin);
+        fprintf(stderr, ":%" PRId64 ": ", rejections[i].line);
+        print_inert(stderr, rejections[i].reason);
+        fputs("; the row was: ", stderr);
+        print_inert(stderr, rejections[i].text);
+        end_line();
+    }
+}
+
+/* ---- Watermarks ---- */
+
+struct watermark_text {
+    char text[WEIR_TIME_TEXT_SIZE + sizeof " s"];
+};
+
+/* Times near 1970 are those that someone made up, and are clearer as seconds. */
+static struct watermark_text spell_watermark(weir_time watermark)
+{
+    struct watermark_text spelt = {"none yet"};
+    const int64_t year = weir_days(365).nanoseconds;
+    if (watermark == WEIR_TIME_MAX) {
+        strcpy(spelt.text, "at the end");
+    } else if (watermark > -year && watermark < year) {
+        memcpy(spelt.text + weir_format_time(spelt.text, watermark, WEIR_SECONDS), " s", 3);
+    } else if (watermark != WEIR_TIME_MIN) {
+        weir_format_time(spelt.text, watermark, WEIR_NO_UNIT);
+    }
+    return spelt;
+}
+
+static void print_watermark(size_t task, weir_time watermark, void *user)
+{
+    (void)task;
+    struct report *report = user;
+    double now = seconds_now();
+    double pause = now - report->watermark_seconds;
+    double lines = report->watermark_lines + (pause >= 1 ? 1 : pause * WATERMARK_LINES_PER_SECOND);
+    report->watermark_lines = lines < WATERMARK_BURST ? lines : WATERMARK_BURST;
+    report->watermark_seconds = now;
+    if (watermark != WEIR_TIME_MAX && report->watermark_lines >= 1) {
+        report->watermark_lines -= 1;
+        begin_line(report, "watermark ");
+        fputs(spell_watermark(watermark).text, stderr);
+        end_line();
+    }
+}
+
+void report_watch(struct report *report, weir_stream *source, weir_stream *window)
+{
+    const struct options *options = report->options;
+    const char *terminal = getenv("TERM");
+    report->source = source;
+    report->window = window;
+    report->record_size = weir_stream_type(source)->size;
+    report->watermark_lines = WATERMARK_BURST;
+    bool is_typed = weir_is_live(source) && options->file_count > 0 && isatty(STDIN_FILENO);
+    if (options->text[OPTION_QUIET]) {
+        return;
+    }
+    /* A status line would be in the way of someone typing the input. */
+    report->has_status_line =
+        isatty(STDERR_FILENO) && !is_typed && !(terminal && strcmp(terminal, "dumb") == 0);
+    if (weir_is_live(source) && source_is_bounded(options)) {
+        weir_on_watermark(source, print_watermark, report);
+    }
+}
+
+/* ---- The status line ---- */
+
+static weir_time lowest_watermark(const weir_stream *stream)
+{
+    weir_time lowest = WEIR_TIME_MAX;
+    for (size_t task = 0; task < weir_task_count(stream); task++) {
+        weir_time watermark = weir_task_watermark(stream, task);
+        lowest = watermark < lowest ? watermark : lowest;
+    }
+    return lowest;
+}
+
+static void print_amount(FILE *file, double amount, const char *noun)
+{
+    if (amount >= 1e6) {
+        fprintf(file, "%.1f M %s", amount / 1e6, noun);
+    } else {
+        fprintf(file, "%.0f %s", amount, noun);
+    }
+}
+
+static void draw_status(const struct report *report, uint64_t rows, double rate)
+{
+    char line[256] = "";
+    FILE *text = fmemopen(line, sizeof line, "w");
+    if (!text) {
+        return;
+    }
+    double share = weir_share_read(report->source);
+    if (share >= 0) {
+        fprintf(text, "%3d%%  ", (int)(100 * share));
+    }
+    print_amount(text, (double)rows, "rows  ");
+    print_amount(text, rate, "rows/s");
+    if (report->window) {
+        fprintf(text, "  %" PRIu64 " late", window_stat(report, WEIR_STAT_LATE));
+    }
+    if (report->window && report->options->text[OPTION_TIME]) {
+        fprintf(text, "  watermark %s", spell_watermark(lowest_watermark(report->window)).text);
+    }
+    fclose(text);
+
+    /* A line that wrapped could not be erased. */
+    struct winsize size = {0};
+    int columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
+    fprintf(stderr, ERASE_LINE "%.*s\r", columns - 1, line);
+    fflush(stderr);
+}
+
+static bool await_tick(struct report *report)
+{
+    struct timespec due;
+    clock_gettime(CLOCK_MONOTONIC, &due);
+    due.tv_sec += (due.tv_nsec + TICK_NANOSECONDS) / WEIR_SECONDS;
+    due.tv_nsec = (due.tv_nsec + TICK_NANOSECONDS) % WEIR_SECONDS;
+    return sem_clockwait(&report->finished, CLOCK_MONOTONIC, &due) != 0;
+}
+
+static void *tick(void *user)
+{
+    struct report *report = user;
+    uint64_t earlier_rows = 0;
+    double earlier = report->started;
+    while (await_tick(report)) {
+        uint64_t rows = weir_stat(report->source, WEIR_STAT_IN);
+        double now = seconds_now();
+        draw_status(report, rows, (double)(rows - earlier_rows) / (now - earlier));
+        earlier_rows = rows;
+        earlier = now;
+    }
+    return NULL;
+}
+
+void report_begin(struct report *report)
+{
+    report->started = seconds_now();
+    if (report->options->text[OPTION_LISTEN] && !report->options->text[OPTION_QUIET]) {
+        begin_line(report, "weir: ");
+        fprintf(stderr, "listening on port %u", weir_listener_port(report->source));
+        end_line();
+    }
+    report->ticking = report->has_status_line && sem_init(&report->finished, 0, 0) == 0 &&
+                      pthread_create(&report->ticker, NULL, tick, report) == 0;
+}
+
+void report_end(struct report *report)
+{
+    if (report->ticking) {
+        sem_post(&report->finished);
+        pthread_join(report->ticker, NULL);
+        sem_destroy(&report->finished);
+        fputs(ERASE_LINE, stderr);
+        fflush(stderr);
+    }
+}
+
+/* ---- The summary ---- */
+
+static void print_count(uint64_t count, const char *what, bool even_if_none)
+{
+    if (count > 0 || even_if_none) {
+        fprintf(stderr, ", %" PRIu64 " %s", count, what);
+    }
+}
+
+void report_summary(const struct report *report, bool interrupted)
+{
+    const weir_stream *source = report->source;
+    uint64_t rows = weir_stat(source, WEIR_STAT_IN);
+    fprintf(stderr, "weir: %s%" PRIu64 " row%s read: ", interrupted ? "interrupted; " : "", rows,
+            rows == 1 ? "" : "s");
+    if (report->window) {
+        fprintf(stderr, "%" PRIu64 " aggregated", window_stat(report, WEIR_STAT_AGGREGATED));
+        print_count(window_stat(report, WEIR_STAT_LATE), "late", true);
+        print_count(window_stat(report, WEIR_STAT_BETWEEN_WINDOWS), "between windows", false);
+    } else {
+        fprintf(stderr, "%" PRIu64 " forwarded", weir_stat(source, WEIR_STAT_OUT));
+    }
+    print_count(weir_stat(source, WEIR_STAT_FUTURE), "far in the future", false);
+    print_count(weir_stat(source, WEIR_STAT_REJECTED), "rejected", true);
+    if (report->window) {
+        uint64_t results = weir_records_written(report->output);
+        fprintf(stderr, "; %" PRIu64 " result%s", results, results == 1 ? "" : "s");
+    }
+    fprintf(stderr, " in %.2f s\n", seconds_now() - report->started);
+}

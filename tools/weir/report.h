@@ -1,0 +1,46 @@
+/* What weir run says on standard error: rows set aside, watermarks, progress and the summary. */
+#ifndef WEIR_TOOL_REPORT_H
+#define WEIR_TOOL_REPORT_H
+
+#include <pthread.h>
+#include <semaphore.h>
+
+#include <weir/context.h>
+
+#include "options.h"
+
+struct report {
+    const struct options *options;
+    weir_stream *source;
+    weir_stream *window; /* Or NULL. */
+    weir_stream *output;
+    size_t record_size;
+    size_t row_offset;
+    double started; /* In seconds of the monotonic clock. */
+
+    bool has_status_line;
+    bool ticking;
+    pthread_t ticker;
+    sem_t finished;
+
+    /* For the one task of a live source. */
+    double watermark_lines; /* How many more may be printed just now. */
+    double watermark_seconds;
+};
+
+/* While the job is being built. */
+void report_watch(struct report *report, weir_stream *source, weir_stream *window);
+
+/* Sink callbacks, whose `user` is the report. */
+void report_late_rows(weir_context *context, const void *records, size_t count, void *user);
+void report_future_rows(weir_context *context, const void *records, size_t count, void *user);
+void report_bad_rows(weir_context *context, const void *records, size_t count, void *user);
+
+/* Around the run. */
+void report_begin(struct report *report);
+void report_end(struct report *report);
+
+/* Accounts for every row of a job that succeeded. */
+void report_summary(const struct report *report, bool interrupted);
+
+#endif

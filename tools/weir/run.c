@@ -1,0 +1,87 @@
+#include "run.h"
+
+#include <signal.h>
+#include <stdatomic.h>
+
+#include <weir/weir.h>
+
+#include "command.h"
+#include "plan.h"
+
+static _Atomic(weir_job *) running_job;
+static atomic_int interruptions;
+
+/* The first signal drains the job, the second cancels it, and a third is left to kill it. */
+static void on_signal(int number)
+{
+    weir_job *job = atomic_load(&running_job);
+    if (atomic_fetch_add(&interruptions, 1) == 0) {
+        weir_job_drain(job);
+    } else {
+        weir_job_cancel(job);
+        signal(number, SIG_DFL);
+    }
+}
+
+/* Without SA_RESTART, a signal also ends a wait to connect or to open a FIFO. */
+static void handle_signals(void (*handler)(int))
+{
+    struct sigaction action = {.sa_handler = handler};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+static weir_status run_job(weir_job *job, struct report *report)
+{
+    signal(SIGPIPE, SIG_IGN);
+    atomic_store(&running_job, job);
+    handle_signals(on_signal);
+    weir_status status = weir_job_start(job);
+    if (status == WEIR_OK) {
+        report_begin(report);
+        status = weir_job_wait(job);
+        report_end(report);
+    }
+    handle_signals(SIG_IGN);
+    return status;
+}
+
+static int conclude(weir_job *job, weir_status status, const struct report *report)
+{
+    bool interrupted = atomic_load(&interruptions) > 0;
+    if (status == WEIR_CLOSED) {
+        return EXIT_DONE;
+    }
+    if (status != WEIR_OK) {
+        complain("%s", weir_job_error(job));
+        if (interrupted) {
+            return EXIT_INTERRUPTED;
+        }
+        return status == WEIR_INVALID ? EXIT_USAGE : EXIT_FAILED;
+    }
+    /* A signal is how a live job is meant to end, but files that it cuts short are incomplete. */
+    bool incomplete = interrupted && !weir_is_live(report->source);
+    if (!report->options->text[OPTION_QUIET]) {
+        report_summary(report, incomplete);
+    }
+    return incomplete ? EXIT_INTERRUPTED : EXIT_DONE;
+}
+
+int run_main(int argc, char **argv)
+{
+    struct options options;
+    int code = EXIT_USAGE;
+    bool parsed = options_parse(&options, argc, argv);
+    if (parsed && options.text[OPTION_HELP]) {
+        options_print_help(stdout);
+        code = fflush(stdout) == 0 ? EXIT_DONE : EXIT_FAILED;
+    } else if (parsed) {
+        weir_job *job = weir_job_new();
+        struct report report = {.options = &options};
+        plan_job(job, &options, &report);
+        code = conclude(job, run_job(job, &report), &report);
+        weir_job_free(job);
+    }
+    options_free(&options);
+    return code;
+}
