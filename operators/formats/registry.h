@@ -21,9 +21,9 @@ struct endpoint {
     void (*end)(struct endpoint *endpoint); /* Or NULL. */
     void (*free)(struct endpoint *endpoint);
 
-    weir_type type; /* A copy, without the fields of a weir_row. */
+    weir_type type;    /* A copy, without the fields of a weir_row. */
     size_t row_offset; /* Or SIZE_MAX. */
-    bool *untyped; /* For each field. */
+    bool *untyped;     /* For each field. */
     char delimiter;
     bool has_time_unit;
     weir_unit time_unit;

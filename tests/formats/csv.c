@@ -79,8 +79,9 @@ static struct bytes read_with_libcsv(const struct document *document)
     csv_set_delim(&parser, (unsigned char)document->delimiter);
     csv_set_space_func(&parser, is_blank);
     weir_str text = bytes_str(&document->text);
-    ck_assert_uint_eq(csv_parse(&parser, text.data, text.length, transcribe_cell, NULL, &transcript),
-                      text.length);
+    ck_assert_uint_eq(
+        csv_parse(&parser, text.data, text.length, transcribe_cell, NULL, &transcript),
+        text.length);
     ck_assert_int_eq(csv_fini(&parser, transcribe_cell, NULL, &transcript), 0);
     csv_free(&parser);
     bytes_drop(&transcript, document->width * sizeof "c0");
@@ -225,5 +226,6 @@ void add_csv_tests(TCase *tests)
     tcase_add_loop_test(tests, a_file_read_in_parallel_has_the_cells_that_libcsv_finds_in_order, 0,
                         40);
     tcase_add_test(tests, every_kernel_finds_the_same_marks);
-    tcase_add_loop_test(tests, a_damaged_file_gives_the_rows_and_bad_lines_of_one_plain_pass, 0, 40);
+    tcase_add_loop_test(tests, a_damaged_file_gives_the_rows_and_bad_lines_of_one_plain_pass, 0,
+                        40);
 }

@@ -30,9 +30,9 @@ WEIR_TYPE(everything_type, everything, WEIR_TIME(everything, time, WEIR_MILLISEC
           WEIR_FIELD(everything, number));
 
 #define HEADER "time,name,note,code,id,flag,tiny,medium,huge,single,real,number\n"
-#define ROWS                                                                                 \
-    "1970-01-01T00:00:01.500Z,\"a,\"\"b\",hi,abcd,0aff,true,-128,4294967295,"                \
-    "18446744073709551615,0.1,-2.5,9007199254740993\n"                                       \
+#define ROWS                                                                  \
+    "1970-01-01T00:00:01.500Z,\"a,\"\"b\",hi,abcd,0aff,true,-128,4294967295," \
+    "18446744073709551615,0.1,-2.5,9007199254740993\n"                        \
     "1969-12-31T23:59:59.999Z,,,,0000,false,0,0,0,,,\n"
 
 START_TEST(every_kind_of_field_is_read)

@@ -21,12 +21,12 @@ struct function {
 };
 
 static const struct function functions[] = {
-    {"count", OF_VALUES, WEIR_COUNT},       {"sum", OF_NUMBERS, WEIR_SUM},
-    {"min", OF_NUMBERS, WEIR_MIN},          {"max", OF_NUMBERS, WEIR_MAX},
-    {"mean", OF_NUMBERS, WEIR_MEAN},        {"avg", OF_NUMBERS, WEIR_MEAN},
-    {"first", OF_VALUES, WEIR_FIRST},       {"last", OF_VALUES, WEIR_LAST},
-    {"stddev", OF_NUMBERS, WEIR_STDDEV},    {"distinct", OF_VALUES, WEIR_DISTINCT},
-    {.name = "median", .shape = QUANTILE},  {.name = "wmean", .shape = WEIGHTED},
+    {"count", OF_VALUES, WEIR_COUNT},      {"sum", OF_NUMBERS, WEIR_SUM},
+    {"min", OF_NUMBERS, WEIR_MIN},         {"max", OF_NUMBERS, WEIR_MAX},
+    {"mean", OF_NUMBERS, WEIR_MEAN},       {"avg", OF_NUMBERS, WEIR_MEAN},
+    {"first", OF_VALUES, WEIR_FIRST},      {"last", OF_VALUES, WEIR_LAST},
+    {"stddev", OF_NUMBERS, WEIR_STDDEV},   {"distinct", OF_VALUES, WEIR_DISTINCT},
+    {.name = "median", .shape = QUANTILE}, {.name = "wmean", .shape = WEIGHTED},
 };
 
 static const struct function percentile = {.name = "p", .shape = QUANTILE};

@@ -16,7 +16,8 @@ static const struct {
     const char *help;
     const char *heading;
 } table[OPTION_COUNT] = {
-#define OPTION(id, name_, argument_, ...) [id] = {.name = name_, .argument = argument_, .help = __VA_ARGS__}
+#define OPTION(id, name_, argument_, ...) \
+    [id] = {.name = name_, .argument = argument_, .help = __VA_ARGS__}
     OPTION(OPTION_CONNECT, "connect", "HOST:PORT", "read from a TCP server", .heading = "Input"),
     OPTION(OPTION_LISTEN, "listen", "[HOST:]PORT", "read from TCP clients (default: loopback)"),
     OPTION(OPTION_FORMAT, "format", "FORMAT", "csv, tsv or jsonl (default: find out)"),
@@ -175,8 +176,9 @@ bool options_parse(struct options *options, int argc, char **argv)
 {
     struct option known[OPTION_COUNT + 1] = {{0}};
     for (int i = 0; i < OPTION_COUNT; i++) {
-        known[i] = (struct option){
-            table[i].name, table[i].argument ? required_argument : no_argument, NULL, FIRST_CODE + i};
+        known[i] =
+            (struct option){table[i].name, table[i].argument ? required_argument : no_argument,
+                            NULL, FIRST_CODE + i};
     }
     *options = (struct options){.files = calloc((size_t)argc, sizeof *options->files)};
     if (!options->files) {

@@ -64,7 +64,8 @@ static void choose_fields(struct plan *plan)
         const char *field = record_use(&plan->record, *key, USE_NAME, true);
         plan->keys = plan->keys ? value_printf(plan->job, "%s,%s", plan->keys, field) : field;
     }
-    plan->aggregates = aggregates_parse(&plan->record, text[OPTION_AGG] ? text[OPTION_AGG] : "count");
+    plan->aggregates =
+        aggregates_parse(&plan->record, text[OPTION_AGG] ? text[OPTION_AGG] : "count");
 
     /* A window that reads no column still needs a record to count. */
     bool empty = plan->record.type && plan->record.type->field_count == 0;
@@ -118,7 +119,8 @@ static weir_stream *plan_window(const struct plan *plan)
     for (size_t i = 0; i < sizeof settings / sizeof settings[0]; i++) {
         enum option_id id = settings[i].id;
         if (plan->text[id]) {
-            settings[i].set(window, value_duration(plan->job, id, plan->text[id], settings[i].rule));
+            settings[i].set(window,
+                            value_duration(plan->job, id, plan->text[id], settings[i].rule));
         }
     }
     if (plan->text[OPTION_PROCESSING_TIME]) {
@@ -201,7 +203,8 @@ static void plan_results(const struct plan *plan, weir_stream *results)
     weir_stream *sink = write_to(plan, results, text[OPTION_OUTPUT] ? text[OPTION_OUTPUT] : "-",
                                  format, text[OPTION_TABLE] ? text[OPTION_TABLE] : "results");
     if (text[OPTION_OUTPUT_TIME]) {
-        weir_set_time_unit(sink, value_unit(plan->job, OPTION_OUTPUT_TIME, text[OPTION_OUTPUT_TIME]));
+        weir_set_time_unit(sink,
+                           value_unit(plan->job, OPTION_OUTPUT_TIME, text[OPTION_OUTPUT_TIME]));
     }
     if (forwards_rows(plan)) {
         weir_set_rows_of(sink, plan->source);

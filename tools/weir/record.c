@@ -51,7 +51,8 @@ const char *record_use(struct record *record, const char *column, enum use use, 
     if (!field) {
         return "";
     }
-    const char *name = shown ? column : value_printf(record->job, "%s (%s)", column, uses[use].label);
+    const char *name =
+        shown ? column : value_printf(record->job, "%s (%s)", column, uses[use].label);
     *field = (struct record_field){name, column, use, record->fields};
     record->fields = field;
     weir_type_add(record->type, name, uses[use].kind, 0);

@@ -20,8 +20,9 @@ static bool check_is_text(const struct schema *schema, weir_str head, struct pro
 {
     for (size_t i = 0; i < sizeof foreign_formats / sizeof foreign_formats[0]; i++) {
         if (str_take(&head, foreign_formats[i].magic)) {
-            return problem_set(problem, "is %s; only CSV and JSON Lines can be read, plain or "
-                                        "gzipped",
+            return problem_set(problem,
+                               "is %s; only CSV and JSON Lines can be read, plain or "
+                               "gzipped",
                                foreign_formats[i].what);
         }
     }

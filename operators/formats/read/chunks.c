@@ -23,7 +23,8 @@ static void drop_unwanted(struct cutter *cutter, struct bytes *text)
     size_t count = cutter->header_bytes < text->length ? cutter->header_bytes : text->length;
     cutter->header_bytes -= count;
     if (cutter->skipping_line && text->length > 0) {
-        const char *end = memchr(text->data, cutter->decoder->layout->dialect.newline, text->length);
+        const char *end =
+            memchr(text->data, cutter->decoder->layout->dialect.newline, text->length);
         cutter->skipping_line = !end;
         count = end ? (size_t)(end + 1 - text->data) : text->length;
     }

@@ -205,7 +205,8 @@ static enum feed_status fail_to_convert(struct feed *feed)
 
 static enum feed_status read_converted(struct feed *feed, struct bytes *into, size_t want)
 {
-    if (!feed->converting && !(feed->converting = open_converter(feed->encoding, &feed->converter))) {
+    if (!feed->converting &&
+        !(feed->converting = open_converter(feed->encoding, &feed->converter))) {
         return fail_with_errno(feed);
     }
     enum feed_status status = read_inflated(feed, &feed->unconverted, want);

@@ -85,8 +85,9 @@ static struct input *describe_file(struct reader *reader, const char *path)
     if ((standard ? fstat(STDIN_FILENO, &feed->identity) : stat(path, &feed->identity)) != 0) {
         fail_on(job, input->name, errno);
     } else if (S_ISDIR(feed->identity.st_mode)) {
-        weir_job_fail(job, WEIR_FAILED, "%s: is a directory (a pattern such as '%s/*.csv' reads "
-                                        "the files in it)",
+        weir_job_fail(job, WEIR_FAILED,
+                      "%s: is a directory (a pattern such as '%s/*.csv' reads "
+                      "the files in it)",
                       input->name, input->name);
     }
     feed->is_regular = S_ISREG(feed->identity.st_mode);

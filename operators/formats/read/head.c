@@ -18,9 +18,9 @@ static enum sniff_outcome sniff_head(struct input *input, bool ended, struct pro
     struct reader *reader = input->reader;
     weir_str head = bytes_str(&input->cutter.tail);
     struct sniffed sniffed;
-    enum sniff_outcome outcome = sniff(
-        &reader->schema, reader->format ? reader->format : input->format, head, ended, &sniffed,
-        problem);
+    enum sniff_outcome outcome =
+        sniff(&reader->schema, reader->format ? reader->format : input->format, head, ended,
+              &sniffed, problem);
     if (outcome != SNIFF_DONE) {
         return outcome;
     }
@@ -68,7 +68,8 @@ bool input_read_file_head(struct input *input)
     enum feed_status status = FEED_MORE;
     enum sniff_outcome outcome = try_head(input, &status, &problem);
     if (status == FEED_FAILED && outcome != SNIFF_DONE) {
-        refuse(input, cutter->feed.problem ? outcome : SNIFF_NO_MEMORY, feed_problem(&cutter->feed));
+        refuse(input, cutter->feed.problem ? outcome : SNIFF_NO_MEMORY,
+               feed_problem(&cutter->feed));
     } else if (outcome == SNIFF_REFUSED || outcome == SNIFF_NO_MEMORY) {
         refuse(input, outcome, problem.text);
     } else if (outcome == SNIFF_EMPTY) {

@@ -177,7 +177,8 @@ void reader_note_members(struct reader *reader, const struct decoded *decoded)
 
 bool reader_check_members(struct reader *reader, struct problem *problem)
 {
-    for (size_t i = 0; atomic_load(&reader->has_json_rows) && i < reader->schema.target_count; i++) {
+    for (size_t i = 0; atomic_load(&reader->has_json_rows) && i < reader->schema.target_count;
+         i++) {
         if (!atomic_load(&reader->found[i])) {
             weir_str member = reader->schema.targets[i].column;
             problem_set(problem, "no row has a member \"%s\"", excerpt_of(member).text);

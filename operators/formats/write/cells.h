@@ -18,8 +18,8 @@ struct cells {
     size_t count;
     struct bytes text; /* For the task's own use. */
 
-    struct bytes room;         /* Behind `values`. */
-    struct spelt_time *times;  /* For each field, its last time, which the next record often has. */
+    struct bytes room;        /* Behind `values`. */
+    struct spelt_time *times; /* For each field, its last time, which the next record often has. */
     const struct layout *layout; /* Of the last row. */
     uint64_t layout_id;
     struct bytes places; /* size_t: the column for each cell of that layout. */

@@ -36,7 +36,8 @@ void encode_csv(struct bytes *out, const struct value *values, size_t count, cha
     for (size_t i = 0; i < count; i++) {
         char room[NUMBER_TEXT_SIZE];
         weir_str text = value_text(&values[i], room);
-        bool safe = numbers_are_safe && values[i].kind != VALUE_TEXT && values[i].kind != VALUE_JSON;
+        bool safe =
+            numbers_are_safe && values[i].kind != VALUE_TEXT && values[i].kind != VALUE_JSON;
         /* A lone empty cell would make an empty line. */
         if ((!safe && needs_quotes(text, delimiter)) || (count == 1 && text.length == 0)) {
             add_quoted(out, text);

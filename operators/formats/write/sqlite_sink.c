@@ -22,7 +22,8 @@ static bool check(struct writer *writer, int result)
 
 static bool execute(struct writer *writer, const char *sql)
 {
-    return check(writer, sql ? sqlite3_exec(writer->database, sql, NULL, NULL, NULL) : SQLITE_NOMEM);
+    return check(writer,
+                 sql ? sqlite3_exec(writer->database, sql, NULL, NULL, NULL) : SQLITE_NOMEM);
 }
 
 static const char *declared_type(const struct writer *writer, size_t column)
@@ -162,7 +163,8 @@ static void start_sqlite(struct endpoint *endpoint)
     /* Without a directory, SQLite would take ":memory:" or "file:x" for something else. */
     char *path = sqlite3_mprintf("%s%s", target[0] == '/' ? "" : "./", target);
     int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
-    if (check(writer, path ? sqlite3_open_v2(path, &writer->database, flags, NULL) : SQLITE_NOMEM)) {
+    if (check(writer,
+              path ? sqlite3_open_v2(path, &writer->database, flags, NULL) : SQLITE_NOMEM)) {
         sqlite3_busy_timeout(writer->database, BUSY_TIMEOUT_MS);
         execute(writer, "BEGIN IMMEDIATE");
     }

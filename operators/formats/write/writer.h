@@ -16,7 +16,7 @@
 
 struct writer {
     struct endpoint endpoint;
-    weir_format format; /* Final once the columns are. */
+    weir_format format;  /* Final once the columns are. */
     bool format_is_open; /* Nothing chose it, so rows of JSON may stay JSON. */
     struct outfile file;
     _Atomic(uint64_t) records;
