@@ -140,6 +140,15 @@ class Oddities(Case):
                                       "--agg count,sum:v.w.1 --output-time s"),
                          ["0,10,,2,3,on-time", "0,10,5,1,2,on-time"])
 
+    def test_a_json_row_is_exactly_one_line(self):
+        for bad in '{"a":2} {"a":3}', '{"a":\n2}', '{"a":"2', '{"a":2},', "2", '{"a":[2}', "{":
+            with self.subTest(bad):
+                self.write("in.jsonl", f'{{"a":1}}\n{bad}\n {{"a":4}} \n')
+                done = self.run_weir("in.jsonl --select a --rejected-output bad.jsonl")
+                self.assertEqual(done.stdout, "a\n1\n4\n")
+                rejected = map(json.loads, self.read("bad.jsonl").splitlines())
+                self.assertEqual([row["text"] for row in rejected], bad.split("\n"))
+
     def test_cells_come_through_as_they_were_written(self):
         self.write("in.csv", 'a,b\r\n"x, ""y""","1\r\n2"\r\n007,""\r\n"{""k"": 1}",ʤ')
         lines = self.run_weir("in.csv --output-format jsonl").stdout.splitlines()

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "operators/formats/decode/digits.h"
+#include "operators/formats/decode/integers.h"
 #include "operators/formats/text/number.h"
 #include "operators/formats/text/shim.h"
 #include "support.h"
@@ -95,6 +96,39 @@ START_TEST(the_quick_reader_agrees_with_the_careful_one)
 }
 END_TEST
 
+START_TEST(every_kernel_reads_a_column_of_integers_as_one_cell_is_read)
+{
+    enum { ROWS = 301 };
+    uint64_t seed = (uint64_t)_i;
+    char text[CSV_BLOCK_BYTES + BYTES_PADDING] = "";
+    uint16_t marks[ROWS + 1] = {0};
+    for (size_t row = 0; row < ROWS; row++) {
+        size_t end =
+            marks[row] + (random_below(&seed, 30) ? 1 + random_below(&seed, 16) : row % 21);
+        for (size_t at = marks[row]; at < end; at++) {
+            bool junk = random_below(&seed, 300) == 0;
+            text[at] = (char)(junk ? random_below(&seed, 256) : '0' + random_below(&seed, 10));
+        }
+        marks[row + 1] = (uint16_t)(end + 1);
+    }
+    struct grid grid = {text, marks, 1, ROWS, false};
+    for (enum csv_kernel kernel = CSV_PORTABLE; kernel <= csv_best_kernel(); kernel++) {
+        uint64_t values[ROWS];
+        size_t taken = 0;
+        integers_read(kernel, &grid, marks, ROWS, values);
+        for (size_t row = 0; row < ROWS; row++) {
+            weir_str cell = grid_cell(text, marks + row);
+            if (values[row] != NOT_READ) {
+                ck_assert(cell.length > 0 && strspn(cell.data, "0123456789") == cell.length);
+                ck_assert_uint_eq(values[row], strtoull(cell.data, NULL, 10));
+                taken++;
+            }
+        }
+        ck_assert_uint_gt(taken, ROWS / 2);
+    }
+}
+END_TEST
+
 START_TEST(only_what_json_allows_is_a_numeral)
 {
     ck_assert(number_is_numeral(str_of("0")));
@@ -110,5 +144,6 @@ void add_number_tests(TCase *tests)
     tcase_add_loop_test(tests, a_number_is_read_or_refused_but_never_guessed, 0,
                         COUNT_OF(spellings));
     tcase_add_loop_test(tests, the_quick_reader_agrees_with_the_careful_one, 0, 3);
+    tcase_add_loop_test(tests, every_kernel_reads_a_column_of_integers_as_one_cell_is_read, 0, 20);
     tcase_add_test(tests, only_what_json_allows_is_a_numeral);
 }

@@ -9,9 +9,15 @@ static const struct {
     const char *name;
     int64_t nanoseconds;
 } units[] = {
-    {"ns", WEIR_NANOSECONDS}, {"us", WEIR_MICROSECONDS}, {"ms", WEIR_MILLISECONDS},
-    {"s", WEIR_SECONDS},      {"m", MINUTE},             {"min", MINUTE},
-    {"h", 60 * MINUTE},       {"d", 1440 * MINUTE},      {"w", 10080 * MINUTE},
+    {"ns", WEIR_NANOSECONDS},
+    {"us", WEIR_MICROSECONDS},
+    {"ms", WEIR_MILLISECONDS},
+    {"s", WEIR_SECONDS},
+    {"m", MINUTE},
+    {"min", MINUTE},
+    {"h", 60 * MINUTE},
+    {"d", 1440 * MINUTE},
+    {"w", 10080 * MINUTE},
 };
 
 /* The length of the unit at `*text`, or 0 if there is none. */

@@ -5,6 +5,7 @@
 #include "operators/formats/decode/convert.h"
 #include "operators/formats/decode/csv_split.h"
 #include "operators/formats/decode/digits.h"
+#include "operators/formats/decode/integers.h"
 #include "operators/formats/text/timestamp.h"
 
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
@@ -13,7 +14,7 @@ struct column {
     const struct decoder *decoder;
     const struct target *target;
     const struct grid *grid;
-    const uint16_t *marks; /* From the one before its first cell. */
+    const uint16_t *marks; /* From its first cell's. */
     char *records;
     struct string_pool *strings;
 };
@@ -134,6 +135,15 @@ ALWAYS_INLINE bool strip(weir_str *cell)
     return !memchr(cell->data, '"', cell->length);
 }
 
+ALWAYS_INLINE bool convert_cell(const struct column *column, weir_str cell, char *field,
+                                quick_fn *quick, struct hints hints, bool has_padding)
+{
+    weir_str bare = cell;
+    bool done = (!has_padding || strip(&bare)) && quick(bare, field, hints);
+    return __builtin_expect(done, 1) ||
+           convert_with_care(column, cell, field - column->target->field.offset);
+}
+
 ALWAYS_INLINE bool convert_cells(const struct column *column, quick_fn *quick, struct hints hints,
                                  bool has_padding)
 {
@@ -142,16 +152,10 @@ ALWAYS_INLINE bool convert_cells(const struct column *column, quick_fn *quick, s
     const size_t record_size = column->decoder->schema->record_size;
     const uint16_t *mark = column->marks;
     char *field = column->records + column->target->field.offset;
-    for (size_t rows = column->grid->rows; rows > 0; rows--) {
-        weir_str cell = grid_span(text, mark[0], mark[1]);
-        bool done = (!has_padding || strip(&cell)) && quick(cell, field, hints);
-        if (__builtin_expect(!done, 0) &&
-            !convert_with_care(column, grid_span(text, mark[0], mark[1]),
-                               field - column->target->field.offset)) {
+    for (size_t rows = column->grid->rows; rows > 0; rows--, mark += width, field += record_size) {
+        if (!convert_cell(column, grid_cell(text, mark), field, quick, hints, has_padding)) {
             return false;
         }
-        mark += width;
-        field += record_size;
     }
     return true;
 }
@@ -162,16 +166,54 @@ ALWAYS_INLINE bool convert_column(const struct column *column, quick_fn *quick, 
                                      : convert_cells(column, quick, hints, false);
 }
 
+/* Stores a number that is within the hints' range. */
+typedef void store_fn(void *field, int64_t integer, struct hints hints);
+
+ALWAYS_INLINE void store_number(void *field, int64_t integer, struct hints hints)
+{
+    (void)hints;
+    ((weir_number *)field)->integer = integer;
+    ((weir_number *)field)->form = WEIR_INTEGER;
+}
+
+ALWAYS_INLINE void store_scaled(void *field, int64_t integer, struct hints hints)
+{
+    *(int64_t *)field = integer * hints.scale;
+}
+
+/* Like convert_column, but reads by vectors if the column starts with plain digits. */
+ALWAYS_INLINE bool convert_integers(const struct column *column, store_fn *store, quick_fn *quick,
+                                    struct hints hints)
+{
+    const struct grid grid = *column->grid;
+    const size_t record_size = column->decoder->schema->record_size;
+    const uint64_t least = hints.least > 0 ? (uint64_t)hints.least : 0;
+    const uint64_t range = (uint64_t)hints.most - least;
+    weir_str first = grid_cell(grid.text, column->marks);
+    if (!digits_read(first.data, first.length, &(int64_t){0})) {
+        return convert_column(column, quick, hints);
+    }
+    uint64_t values[CSV_BLOCK_BYTES / 2];
+    integers_read(csv_best_kernel(), &grid, column->marks, grid.rows, values);
+    char *field = column->records + column->target->field.offset;
+    for (size_t row = 0; row < grid.rows; row++, field += record_size) {
+        if (__builtin_expect(values[row] - least <= range, 1)) {
+            store(field, (int64_t)values[row], hints);
+        } else if (!convert_cell(column, grid_cell(grid.text, column->marks + row * grid.width),
+                                 field, quick, hints, true)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static struct hints time_hints(const struct target *target, int64_t first_count)
 {
     struct hints hints = {.unit = target->time_unit};
     if (hints.unit != WEIR_NO_UNIT) {
         hints.most = INT64_MAX / hints.unit - 1;
     } else {
-        hints.unit = WEIR_SECONDS;
-        while (hints.unit > 1 && first_count >= PLAUSIBLE_UNTIL / hints.unit) {
-            hints.unit /= 1000;
-        }
+        hints.unit = timestamp_likeliest_unit(first_count);
         hints.least = PLAUSIBLE_FROM / hints.unit;
         hints.most = PLAUSIBLE_UNTIL / hints.unit - 1;
     }
@@ -182,14 +224,14 @@ static struct hints time_hints(const struct target *target, int64_t first_count)
 /* Expects the rest of the column to be spelt as its first cell is. */
 static bool convert_times(const struct column *column)
 {
-    weir_str first = grid_span(column->grid->text, column->marks[0], column->marks[1]);
+    weir_str first = grid_cell(column->grid->text, column->marks);
     bool nanoseconds = column->target->field.unit == WEIR_NANOSECONDS;
     struct fixed_point count = {0};
     if (!column->decoder->schema->time_format && strip(&first)) {
         if (digits_read(first.data, first.length, &count.whole)) {
             struct hints hints = time_hints(column->target, count.whole);
             if (hints.scale > 0) {
-                return convert_column(column, quick_count, hints);
+                return convert_integers(column, store_scaled, quick_count, hints);
             }
         } else if (nanoseconds && digits_read_fixed(first, '.', &count)) {
             return convert_column(column, quick_fractional_count,
@@ -205,7 +247,7 @@ static struct hints number_hints(const struct column *column)
 {
     const weir_field *field = &column->target->field;
     struct number_style style = column->decoder->numbers;
-    struct hints hints = {.decimal_mark = style.mark};
+    struct hints hints = {.decimal_mark = style.mark, .scale = 1};
     if (!style.mark && !style.doubts_point) {
         hints.decimal_mark = '.';
     }
@@ -226,13 +268,13 @@ static bool convert_target(const struct column *column)
         return convert_column(column, quick_str, hints);
     }
     if (field->kind == WEIR_KIND_NUMBER) {
-        return convert_column(column, quick_number, hints);
+        return convert_integers(column, store_number, quick_number, hints);
     }
     if (field->kind == WEIR_KIND_REAL && field->size == sizeof(double)) {
         return convert_column(column, quick_double, hints);
     }
     if (integer && field->size == sizeof(int64_t)) {
-        return convert_column(column, quick_int64, hints);
+        return convert_integers(column, store_scaled, quick_int64, hints);
     }
     if (integer && field->size == sizeof(int32_t)) {
         return convert_column(column, quick_int32, hints);

@@ -4,7 +4,7 @@
 
 #include "operators/formats/decode/decode.h"
 
-/* Cell c of row r lies between marks[r * width + c] and the mark after it. */
+/* Cell c of row r starts at marks[r * width + c]. No row is empty. */
 struct grid {
     const char *text;
     const uint16_t *marks;
@@ -13,10 +13,15 @@ struct grid {
     bool has_padding; /* Cells may have quotes or spaces around them. */
 };
 
-static inline weir_str grid_span(const char *text, uint16_t mark_before, uint16_t mark_after)
+/* The text between two marks, without the separator that ends it. */
+static inline weir_str grid_span(const char *text, size_t mark, size_t next_mark)
 {
-    uint16_t start = (uint16_t)(mark_before + 1);
-    return (weir_str){text + start, (size_t)mark_after - start};
+    return (weir_str){text + mark, next_mark - mark - 1};
+}
+
+static inline weir_str grid_cell(const char *text, const uint16_t *mark)
+{
+    return grid_span(text, mark[0], mark[1]);
 }
 
 /* Fills a record for each row. Fails, without saying why, if any cell is bad. */

@@ -47,7 +47,7 @@ static bool decode_block(const struct decoder *decoder, weir_str block, struct d
         return false;
     }
     struct grid grid = {block.data, index.marks, layout->width, index.rows, index.has_padding};
-    block.length = (size_t)index.marks[grid.rows * grid.width] + 1;
+    block.length = index.marks[grid.rows * grid.width];
     char *records = decoded_room(out, decoder->schema, grid.rows);
     if (!records || !keep_rows(decoder, &grid, records) ||
         (index.beyond_ascii && !shim_is_utf8(block)) ||

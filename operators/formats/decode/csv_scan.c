@@ -82,10 +82,10 @@ ALWAYS_INLINE void scan(weir_str block, struct dialect dialect, struct csv_index
         padding |= masks.spaces & ~separators & valid;
         high |= masks.high & valid;
         rows += (size_t)__builtin_popcountll(masks.newlines & separators);
-        expand(separators, (uint16_t)at, marks);
+        expand(separators, (uint16_t)(at + 1), marks);
         marks += __builtin_popcountll(separators);
     }
-    index->marks[0] = UINT16_MAX;
+    index->marks[0] = 0;
     index->mark_count = (size_t)(marks - index->marks) - 1;
     index->rows = rows;
     index->quoted_newline = quoted_newlines != 0;

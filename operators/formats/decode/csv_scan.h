@@ -1,9 +1,9 @@
-/* Finds the separators in a block of CSV, 64 bytes at a time.
+/* Finds where the cells of a block of CSV start, 64 bytes at a time. With $ for a line end:
  *
- *     text     1,"a,b"\n2,c\n
- *     quotes   ..1...1 ....
- *     inside   ..1111. ....       the running XOR of the quotes
- *     marks     1      7 9  11    the delimiters and line ends that are not inside */
+ *     text     1,"a,b"$2,c$
+ *     quotes   ..1...1.....
+ *     inside   ..1111......     the running XOR of the quotes
+ *     marks    ^ ^     ^ ^ ^    the start, and just after each separator that is not inside */
 #ifndef WEIR_FORMATS_CSV_SCAN_H
 #define WEIR_FORMATS_CSV_SCAN_H
 
@@ -13,14 +13,13 @@
 
 struct csv_index {
     size_t mark_count;
-    size_t rows;         /* How many marks are line ends. */
+    size_t rows;         /* How many marks follow line ends. */
     bool quoted_newline; /* Some line end is inside quotes. */
     bool stray_quote;    /* Some quote is not at the edge of a cell, so the marks mean nothing. */
-    bool has_padding;    /* There is a quote, a space or a control character besides the marks. */
+    bool has_padding; /* There is a quote, a space or a control character besides the separators. */
     bool beyond_ascii;
 
-    /* marks[0] is UINT16_MAX, as if a row had ended just before the block, and the rest follow.
-     * Kernels write whole vectors past the last. */
+    /* The first is 0, and `mark_count` more follow. Kernels write whole vectors past the last. */
     uint16_t marks[1 + CSV_BLOCK_BYTES + 64];
 };
 

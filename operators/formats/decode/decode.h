@@ -78,7 +78,7 @@ struct decoded {
     struct bytes found;    /* JSON: a bool for each target, set if some row had its member. */
 
     struct string_pool strings;
-    struct bytes cells;
+    struct bytes cells; /* Of the row in hand. */
     struct json_parser *json;
 };
 

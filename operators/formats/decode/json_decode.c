@@ -1,6 +1,7 @@
 #include "operators/formats/decode/convert.h"
 #include "operators/formats/decode/csv_split.h"
 #include "operators/formats/text/shim.h"
+#include "operators/formats/text/timestamp.h"
 
 static weir_str take_line(weir_str *text, char newline)
 {
@@ -36,23 +37,50 @@ void json_suggest_member(weir_str text, char newline, weir_str typed, struct pro
     suggestion_offer(&suggestion, problem);
 }
 
-static bool convert_member(const struct decoder *decoder, size_t index, char *record,
-                           struct decoded *out, struct problem *problem)
+/* The commonest conversions, which cannot fail. convert_value does these too, and the rest. */
+static bool store_quickly(const struct decoder *decoder, const struct target *target,
+                          const struct value *value, void *field, struct string_pool *strings)
 {
-    const struct target *target = &decoder->schema->targets[index];
-    struct value value;
-    json_find(out->json, target->column, &value);
-    if (value.kind == VALUE_JSON && !value.text.data) {
-        out->strings.failed = true;
-        value.kind = VALUE_NULL;
-    }
-    if (value.kind != VALUE_ABSENT) {
-        out->found.data[index] = true;
-    }
-    if (convert_value(decoder, target, &value, record, &out->strings, problem)) {
+    weir_kind kind = target->field.kind;
+    if (value->kind == VALUE_INTEGER && kind == WEIR_KIND_NUMBER) {
+        *(weir_number *)field = (weir_number){.integer = value->integer, .form = WEIR_INTEGER};
         return true;
     }
-    if (value.kind == VALUE_ABSENT) {
+    if (value->kind == VALUE_REAL && kind == WEIR_KIND_NUMBER) {
+        *(weir_number *)field = (weir_number){.real = value->real, .form = WEIR_REAL};
+        return true;
+    }
+    if (value->kind == VALUE_TEXT && kind == WEIR_KIND_STR && value->text.length > 0) {
+        *(weir_str *)field = string_pool_copy(strings, value->text);
+        return !target->untyped;
+    }
+    if (kind != WEIR_KIND_TIME || target->field.unit != WEIR_NANOSECONDS ||
+        decoder->schema->time_format) {
+        return false;
+    }
+    if (value->kind != VALUE_INTEGER) {
+        return value->kind == VALUE_TEXT &&
+               timestamp_from_iso(value->text, field) == TIMESTAMP_READ;
+    }
+    weir_unit unit =
+        target->time_unit ? target->time_unit : timestamp_likeliest_unit(value->integer);
+    weir_time time = *(weir_time *)field = weir_duration_of(value->integer, unit).nanoseconds;
+    return target->time_unit ? time > -INT64_MAX && time < INT64_MAX
+                             : time >= PLAUSIBLE_FROM && time < PLAUSIBLE_UNTIL;
+}
+
+static bool convert_member(const struct decoder *decoder, const struct target *target,
+                           const struct value *value, char *record, struct decoded *out,
+                           struct problem *problem)
+{
+    if (value->kind == VALUE_JSON && !value->text.data) {
+        out->strings.failed = true;
+        return true;
+    }
+    if (convert_value(decoder, target, value, record, &out->strings, problem)) {
+        return true;
+    }
+    if (value->kind == VALUE_ABSENT) {
         struct suggestion suggestion = {.typed = target->column};
         json_visit_paths(out->json, consider_path, &suggestion);
         suggestion_offer(&suggestion, problem);
@@ -63,14 +91,22 @@ static bool convert_member(const struct decoder *decoder, size_t index, char *re
 static bool convert_line(const struct decoder *decoder, weir_str line, char *record,
                          struct decoded *out, struct problem *problem)
 {
-    const char *fault = line.length <= WEIR_MAX_ROW_BYTES ? json_parse(out->json, line) : "";
+    const char *fault =
+        line.length <= WEIR_MAX_ROW_BYTES ? json_parse(out->json, str_trim(line)) : "";
     if (fault) {
         return decode_check_row(decoder->schema, line, problem) &&
                problem_set(problem, "not a JSON object on one line: %s (%s)", excerpt_of(line).text,
                            fault);
     }
-    for (size_t i = 0; i < decoder->schema->target_count; i++) {
-        if (!convert_member(decoder, i, record, out, problem)) {
+    struct json_member *members = (struct json_member *)out->cells.data;
+    const size_t count = decoder->schema->target_count;
+    json_find(out->json, members, count);
+    for (size_t i = 0; i < count; i++) {
+        const struct target *target = &decoder->schema->targets[i];
+        const struct value *value = &members[i].value;
+        ((bool *)out->found.data)[i] |= value->kind != VALUE_ABSENT;
+        if (!store_quickly(decoder, target, value, record + target->field.offset, &out->strings) &&
+            !convert_member(decoder, target, value, record, out, problem)) {
             return false;
         }
     }
@@ -78,17 +114,27 @@ static bool convert_line(const struct decoder *decoder, weir_str line, char *rec
     return true;
 }
 
-void json_decode(const struct decoder *decoder, weir_str text, struct decoded *out)
+static bool prepare(const struct schema *schema, struct decoded *out)
 {
     out->json = out->json ? out->json : json_parser_new();
     out->found.length = 0;
-    if (!out->json || !bytes_room(&out->found, decoder->schema->target_count)) {
-        out->found.failed = true;
+    out->cells.length = 0;
+    for (size_t i = 0; i < schema->target_count; i++) {
+        struct json_member member = {.path = schema->targets[i].column};
+        bytes_add(&out->cells, &member, sizeof member);
+        bytes_add(&out->found, &(bool){false}, sizeof(bool));
+    }
+    out->found.failed |= !out->json;
+    return !out->found.failed && !out->cells.failed;
+}
+
+void json_decode(const struct decoder *decoder, weir_str text, struct decoded *out)
+{
+    if (!prepare(decoder->schema, out)) {
         return;
     }
-    out->found.length = decoder->schema->target_count;
-    memset(out->found.data, 0, out->found.length);
     out->consumed = text.length;
+    json_look_ahead(out->json, text);
     for (; text.length > 0; out->lines++) {
         weir_str line = take_line(&text, decoder->layout->dialect.newline);
         char *record = decoded_room(out, decoder->schema, 1);

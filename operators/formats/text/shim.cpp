@@ -1,7 +1,9 @@
 #include "operators/formats/text/shim.h"
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <forward_list>
 #include <new>
 #include <string>
 #include <string_view>
@@ -14,7 +16,11 @@ namespace dom = simdjson::dom;
 struct json_parser {
     dom::parser parser;
     dom::element root;
-    std::string nested;
+    dom::document_stream lines;
+    dom::document_stream::iterator next_line;
+    bool has_lines = false;
+    bool at_first_line = false;
+    std::forward_list<std::string> nested;
 };
 
 namespace
@@ -33,13 +39,19 @@ template <typename Real> size_t format_real(char *text, Real real)
     return moderate ? format(text, real, std::chars_format::fixed) : format(text, real);
 }
 
+/* Names are short and differ early, so this beats a call of memcmp. */
+bool starts_with(std::string_view path, std::string_view name)
+{
+    return std::mismatch(name.begin(), name.end(), path.begin()).first == name.end();
+}
+
 bool starts_path(std::string_view path, std::string_view name, bool any_case)
 {
     if (name.size() > path.size() || (name.size() < path.size() && path[name.size()] != '.')) {
         return false;
     }
     return any_case ? strncasecmp(name.data(), path.data(), name.size()) == 0
-                    : path.substr(0, name.size()) == name;
+                    : starts_with(path, name);
 }
 
 /* A member's own name may hold dots, so each member that starts the path is tried. */
@@ -86,44 +98,62 @@ void visit_paths(dom::element parent, std::string &path, void (*visit)(weir_str,
     }
 }
 
-void describe(json_parser &parser, dom::element element, value &out)
+void describe_rare(json_parser &parser, dom::element element, value &out)
 {
-    switch (element.type()) {
-    case dom::element_type::INT64:
-        out.kind = VALUE_INTEGER;
-        out.integer = element.get_int64().value_unsafe();
-        break;
-    case dom::element_type::UINT64:
-        out.kind = VALUE_UNSIGNED;
-        out.natural = element.get_uint64().value_unsafe();
-        break;
-    case dom::element_type::DOUBLE:
-        out.kind = VALUE_REAL;
-        out.real = element.get_double().value_unsafe();
-        break;
-    case dom::element_type::BOOL:
-        out.kind = VALUE_BOOL;
-        out.integer = element.get_bool().value_unsafe() ? 1 : 0;
-        break;
-    case dom::element_type::STRING: {
-        std::string_view text = element.get_string().value_unsafe();
-        out.kind = VALUE_TEXT;
-        out.text = {text.data(), text.size()};
-        break;
-    }
-    case dom::element_type::NULL_VALUE:
+    bool truth = false;
+    if (element.is_null()) {
         out.kind = VALUE_NULL;
-        break;
-    default:
+    } else if (element.get(truth) == simdjson::SUCCESS) {
+        out.kind = VALUE_BOOL;
+        out.integer = truth ? 1 : 0;
+    } else if (element.get(out.natural) == simdjson::SUCCESS) {
+        out.kind = VALUE_UNSIGNED;
+    } else {
         out.kind = VALUE_JSON;
         out.text = {nullptr, 0};
         try {
-            parser.nested = simdjson::minify(element);
-            out.text = {parser.nested.data(), parser.nested.size()};
+            const std::string &text = parser.nested.emplace_front(simdjson::minify(element));
+            out.text = {text.data(), text.size()};
         } catch (const std::bad_alloc &) {
             /* The missing text tells the caller. */
         }
     }
+}
+
+simdjson_inline void describe(json_parser &parser, dom::element element, value &out)
+{
+    dom::element_type type = element.type();
+    if (type == dom::element_type::INT64) {
+        out.kind = VALUE_INTEGER;
+        out.integer = element.get_int64().value_unsafe();
+    } else if (type == dom::element_type::STRING) {
+        std::string_view text = element.get_string().value_unsafe();
+        out.kind = VALUE_TEXT;
+        out.text = {text.data(), text.size()};
+    } else if (type == dom::element_type::DOUBLE) {
+        out.kind = VALUE_REAL;
+        out.real = element.get_double().value_unsafe();
+    } else {
+        describe_rare(parser, element, out);
+    }
+}
+
+/* simdjson's stream knows nothing of lines, so it is followed only while each of its documents is
+ * exactly the line that is expected. */
+bool take_next_line(json_parser &parser, weir_str line)
+{
+    if (parser.at_first_line) {
+        parser.next_line = parser.lines.begin();
+        parser.at_first_line = false;
+    } else {
+        ++parser.next_line;
+    }
+    if (!(parser.next_line != parser.lines.end()) ||
+        (*parser.next_line).get(parser.root) != simdjson::SUCCESS || !parser.root.is_object()) {
+        return false;
+    }
+    std::string_view source = parser.next_line.source();
+    return source.data() == line.data && source.size() == line.length;
 }
 
 } // namespace
@@ -169,23 +199,59 @@ void json_parser_free(json_parser *parser)
     delete parser;
 }
 
+void json_look_ahead(json_parser *parser, weir_str text)
+{
+#ifdef SIMDJSON_THREADS_ENABLED
+    parser->parser.threaded = false;
+#endif
+    try {
+        parser->has_lines =
+            parser->parser.parse_many(text.data, text.length, text.length).get(parser->lines) ==
+            simdjson::SUCCESS;
+    } catch (const std::bad_alloc &) {
+        parser->has_lines = false;
+    }
+    parser->at_first_line = true;
+}
+
 const char *json_parse(json_parser *parser, weir_str text)
 {
-    auto error = parser->parser.parse(text.data, text.length, false).get(parser->root);
-    if (error != simdjson::SUCCESS) {
-        return simdjson::error_message(error);
+    parser->has_lines = parser->has_lines && take_next_line(*parser, text);
+    if (!parser->has_lines) {
+        auto error = parser->parser.parse(text.data, text.length, false).get(parser->root);
+        if (error != simdjson::SUCCESS) {
+            return simdjson::error_message(error);
+        }
     }
     return parser->root.is_object() ? nullptr : "It is a value of another kind";
 }
 
-void json_find(json_parser *parser, weir_str path, value *value)
+void json_find(json_parser *parser, json_member *members, size_t count)
 {
-    std::string_view wanted(path.data, path.length);
-    dom::element element;
-    if (find(parser->root, wanted, false, element) || find(parser->root, wanted, true, element)) {
-        describe(*parser, element, *value);
-    } else {
-        value->kind = VALUE_ABSENT;
+    parser->nested.clear();
+    for (size_t i = 0; i < count; i++) {
+        members[i].value.kind = VALUE_ABSENT;
+    }
+    /* One pass finds the members at the top, which are usually all that is wanted. */
+    size_t lacking = count;
+    dom::object object = parser->root.get_object().value_unsafe();
+    for (auto at = object.begin(); lacking > 0 && at != object.end(); ++at) {
+        std::string_view name = at.key();
+        for (json_member *member = members; member < members + count; member++) {
+            if (member->path.length == name.size() && member->value.kind == VALUE_ABSENT &&
+                starts_with({member->path.data, name.size()}, name)) {
+                describe(*parser, at.value(), member->value);
+                lacking--;
+            }
+        }
+    }
+    for (size_t i = 0; lacking > 0 && i < count; i++) {
+        std::string_view path(members[i].path.data, members[i].path.length);
+        dom::element element;
+        if (members[i].value.kind == VALUE_ABSENT &&
+            (find(parser->root, path, false, element) || find(parser->root, path, true, element))) {
+            describe(*parser, element, members[i].value);
+        }
     }
 }
 

@@ -209,8 +209,6 @@ static enum timestamp_outcome scale(struct decimal decimal, weir_unit unit, weir
 
 enum timestamp_outcome timestamp_from_number(weir_str text, weir_unit unit, weir_time *time)
 {
-    static const weir_unit units[] = {WEIR_SECONDS, WEIR_MILLISECONDS, WEIR_MICROSECONDS,
-                                      WEIR_NANOSECONDS};
     struct decimal decimal = {0};
     if (text.length > LONGEST_TIME || !take_decimal(&text, &decimal) || text.length > 0) {
         return TIMESTAMP_INVALID;
@@ -218,13 +216,11 @@ enum timestamp_outcome timestamp_from_number(weir_str text, weir_unit unit, weir
     if (unit != WEIR_NO_UNIT) {
         return scale(decimal, unit, time);
     }
-    for (size_t i = 0; i < sizeof units / sizeof units[0]; i++) {
-        if (scale(decimal, units[i], time) == TIMESTAMP_READ && *time >= PLAUSIBLE_FROM &&
-            *time < PLAUSIBLE_UNTIL) {
-            return TIMESTAMP_READ;
-        }
-    }
-    return TIMESTAMP_UNIT_UNCLEAR;
+    int64_t count = 0;
+    bool plausible = scale(decimal, WEIR_NANOSECONDS, &count) == TIMESTAMP_READ &&
+                     scale(decimal, timestamp_likeliest_unit(count), time) == TIMESTAMP_READ &&
+                     *time >= PLAUSIBLE_FROM && *time < PLAUSIBLE_UNTIL;
+    return plausible ? TIMESTAMP_READ : TIMESTAMP_UNIT_UNCLEAR;
 }
 
 const char *timestamp_find_conversion(const char *format, char letter)

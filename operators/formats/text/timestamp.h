@@ -8,6 +8,15 @@
 #define PLAUSIBLE_FROM (INT64_C(315532800) * WEIR_SECONDS)
 #define PLAUSIBLE_UNTIL (INT64_C(4102444800) * WEIR_SECONDS)
 
+/* The only unit that could make `count` plausible. */
+static inline weir_unit timestamp_likeliest_unit(int64_t count)
+{
+    if (count < PLAUSIBLE_UNTIL / WEIR_MILLISECONDS) {
+        return count < PLAUSIBLE_UNTIL / WEIR_SECONDS ? WEIR_SECONDS : WEIR_MILLISECONDS;
+    }
+    return count < PLAUSIBLE_UNTIL / WEIR_MICROSECONDS ? WEIR_MICROSECONDS : WEIR_NANOSECONDS;
+}
+
 #define LONGEST_TIME_FORMAT 128
 
 enum timestamp_outcome {
