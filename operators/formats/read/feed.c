@@ -179,7 +179,7 @@ static enum feed_status read_inflated(struct feed *feed, struct bytes *into, siz
     bool first = atomic_load_explicit(&feed->bytes_read, memory_order_relaxed) == 0;
     size_t before = into->length;
     enum feed_status status = read_allowed(feed, into, want);
-    if (!first || into->length == before) {
+    if (!first || status != FEED_MORE || into->length == before) {
         return status;
     }
     weir_str start = {into->data + before, into->length - before};
