@@ -121,6 +121,12 @@ class Oddities(Case):
         self.assertEqual(self.results("in --no-header --time 1 --key 2 --tumbling 10s "
                                       "--agg count,sum:3 --output-time s"), EXPECTED)
 
+    def test_a_row_of_data_is_never_taken_for_the_header(self):
+        self.write("in", "5,7\n1,2\n3,4\n")
+        self.assert_refused("in --time 1 --time-unit s --tumbling 5s", "--no-header")
+        self.write("in", "name,city\nann,Oslo\nbob,Rome\n")
+        self.assert_refused("in --key ann --count-window 1", 'no column "ann" among "name"')
+
     def test_keys_stay_text_and_values_may_be_missing(self):
         self.write("in", 'time,key,value\n1,007,1\n1,7,NA\n1,NA,null\n1,,2\n1,"",\n')
         self.assertEqual(self.results(f"in {JOB} --time-unit s"),

@@ -47,7 +47,7 @@ class Formats(WithEvents):
         self.query("out.db", "CREATE TABLE other (x)")
         self.write("in.csv", '"a""); DROP TABLE other; --"\n\');--\n')
         for _ in range(2):
-            self.run_weir("in.csv --output out.db --table 'my \"rows'")
+            self.run_weir("in.csv --delimiter , --output out.db --table 'my \"rows'")
         self.assertEqual(self.query("out.db", 'SELECT * FROM "my ""rows"'), [("');--",)])
         self.assertEqual(self.query("out.db", "SELECT * FROM other"), [])
 

@@ -28,7 +28,9 @@ void guess_consider(struct guess *guess, const char *name)
 {
     weir_str typed = {guess->typed, strlen(guess->typed)};
     size_t distance = weir_typo_distance(typed, (weir_str){name, strlen(name)});
-    if (distance == SIZE_MAX && typed.length >= 3 && strstr(name, typed.data)) {
+    if (typed.length >= 3 && strncmp(name, typed.data, typed.length) == 0) {
+        distance = 1;
+    } else if (distance == SIZE_MAX && typed.length >= 3 && strstr(name, typed.data)) {
         distance = SIZE_MAX - 1;
     }
     if (distance != SIZE_MAX && (!guess->best || distance < guess->distance)) {

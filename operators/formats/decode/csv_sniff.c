@@ -146,7 +146,8 @@ static size_t try_header(struct sniffer *sniffer, const struct sample *sample, s
 /* A title is a comment, or has nothing past its first cell in a table of several columns. */
 static size_t skip_titles(struct sniffer *sniffer, const struct sample *sample)
 {
-    for (size_t i = 0; i < sample->rows && 2 * sample->agreeing >= sample->rows; i++) {
+    bool is_table = sample->agreeing >= 2 && 2 * sample->agreeing >= sample->rows;
+    for (size_t i = 0; is_table && i < sample->rows; i++) {
         struct csv_row row = split_at(sniffer, sample->dialect, sample->starts[i]);
         if (row.shape != CSV_WELL_FORMED || sniffer->cells.failed) {
             break;
@@ -162,11 +163,28 @@ static size_t skip_titles(struct sniffer *sniffer, const struct sample *sample)
     return 0;
 }
 
+/* The last row that may be the header. No row of data holds the name of a time column, but any
+ * other name might be a value, and taking its row for the header would lose the rows above. */
+static size_t last_candidate(struct sniffer *sniffer, const struct sample *sample)
+{
+    for (size_t i = 0; i < sniffer->schema->target_count; i++) {
+        if (sniffer->schema->targets[i].field.kind == WEIR_KIND_TIME) {
+            return SAMPLE_ROWS;
+        }
+    }
+    size_t last = skip_titles(sniffer, sample);
+    while (last + 1 < sample->rows && sample->widths[last] != sample->usual_width) {
+        last++;
+    }
+    return last;
+}
+
 /* Notes above a table can hold a column's name too, so rows of the table's width go first. */
 static bool find_named_header(struct sniffer *sniffer, const struct sample *sample)
 {
+    size_t last = last_candidate(sniffer, sample);
     for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < sample->rows; i++) {
+        for (size_t i = 0; i < sample->rows && i <= last; i++) {
             if ((sample->widths[i] == sample->usual_width) == (pass == 0) &&
                 try_header(sniffer, sample, i) == sniffer->schema->target_count) {
                 return true;
@@ -193,7 +211,8 @@ static void choose_header(struct sniffer *sniffer, const struct sample *likelies
     }
     size_t best = skip_titles(sniffer, likeliest);
     size_t most = try_header(sniffer, likeliest, best);
-    for (size_t i = 0; i < likeliest->rows; i++) {
+    size_t last = last_candidate(sniffer, likeliest);
+    for (size_t i = 0; i < likeliest->rows && i <= last; i++) {
         size_t named = try_header(sniffer, likeliest, i);
         best = named > most ? i : best;
         most = named > most ? named : most;
@@ -237,9 +256,27 @@ static void explain_lack(const struct sniffer *sniffer, weir_str wanted, struct 
     if (layout->width == 1 && !sniffer->schema->column_names) {
         problem_add(problem, " (%s sets what separates columns)", settings[WEIR_SETTING_DELIMITER]);
     }
-    if ((looks_like_data || number_is_numeral(wanted)) && !sniffer->schema->headless) {
+    if (looks_like_data && !sniffer->schema->headless) {
         problem_add(problem, " (%s is for input with no header)", settings[WEIR_SETTING_COLUMNS]);
     }
+}
+
+/* Columns asked for by number must not be found in a row of data that holds those numbers. */
+static bool lacks_header(const struct sniffer *sniffer)
+{
+    const struct schema *schema = sniffer->schema;
+    const struct layout *layout = sniffer->sniffed->layout;
+    bool by_number = schema->target_count > 0 && !schema->headless;
+    for (size_t i = 0; i < schema->target_count; i++) {
+        by_number &= number_is_numeral(schema->targets[i].column);
+    }
+    for (size_t i = 0; by_number && i < layout->width; i++) {
+        char number[NUMBER_TEXT_SIZE];
+        if (!str_equal(layout->names[i], (weir_str){number, shim_format_unsigned(number, i + 1)})) {
+            return true;
+        }
+    }
+    return false;
 }
 
 static bool check_columns(const struct sniffer *sniffer, struct problem *problem)
@@ -251,6 +288,10 @@ static bool check_columns(const struct sniffer *sniffer, struct problem *problem
     if (layout->width == 0) {
         return problem_set(problem, "the first row has a misplaced quote, or over %d columns",
                            WEIR_MAX_COLUMNS);
+    }
+    if (lacks_header(sniffer)) {
+        return problem_set(problem, "columns have numbers only in input with no header (%s)",
+                           sniffer->schema->settings[WEIR_SETTING_COLUMNS]);
     }
     for (size_t i = 0; i < sniffer->schema->target_count; i++) {
         weir_str wanted = sniffer->schema->targets[i].column;
