@@ -1,6 +1,7 @@
 """Files as people have them give the same results as clean ones, or a message with the cause."""
 
 import gzip
+import itertools
 import json
 import os
 import random
@@ -147,11 +148,13 @@ class Oddities(Case):
                          ["0,10,,2,3,on-time", "0,10,5,1,2,on-time"])
 
     def test_a_json_row_is_exactly_one_line(self):
-        for bad in '{"a":2} {"a":3}', '{"a":\n2}', '{"a":"2', '{"a":2},', "2", '{"a":[2}', "{":
-            with self.subTest(bad):
-                self.write("in.jsonl", f'{{"a":1}}\n{bad}\n {{"a":4}} \n')
-                done = self.run_weir("in.jsonl --select a --rejected-output bad.jsonl")
-                self.assertEqual(done.stdout, "a\n1\n4\n")
+        for before, bad in itertools.product(
+                ['{"a":1}\n', '{"b":1}\n' + '{"a":1}\n' * 20],
+                ['{"a":2} {"a":3}', '{"a":\n2}', '{"a":"2', '{"a":2},', "2", '{"a":[2}', "{"]):
+            with self.subTest(before + bad):
+                self.write("in.jsonl", f'{before}{bad}\n {{"a":4}} \n')
+                done = self.run_weir("in.jsonl --rejected-output bad.jsonl")
+                self.assertEqual(done.stdout, before + ' {"a":4} \n')
                 rejected = map(json.loads, self.read("bad.jsonl").splitlines())
                 self.assertEqual([row["text"] for row in rejected], bad.split("\n"))
 

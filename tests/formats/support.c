@@ -95,7 +95,8 @@ int main(void)
     } topics[] = {
         {"numbers", add_number_tests}, {"timestamps", add_timestamp_tests},
         {"text", add_text_tests},      {"csv", add_csv_tests},
-        {"sources", add_source_tests}, {"sinks", add_sink_tests},
+        {"json", add_json_tests},      {"sources", add_source_tests},
+        {"sinks", add_sink_tests},
     };
     const char *temporary = getenv("TMPDIR");
     if (asprintf(&scratch, "%s/weir-XXXXXX", temporary ? temporary : "/tmp") < 0 ||

@@ -32,6 +32,7 @@ void add_number_tests(TCase *tests);
 void add_timestamp_tests(TCase *tests);
 void add_text_tests(TCase *tests);
 void add_csv_tests(TCase *tests);
+void add_json_tests(TCase *tests);
 void add_source_tests(TCase *tests);
 void add_sink_tests(TCase *tests);
 

@@ -8,8 +8,6 @@
 #include "operators/formats/decode/integers.h"
 #include "operators/formats/text/timestamp.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 struct column {
     const struct decoder *decoder;
     const struct target *target;

@@ -4,8 +4,6 @@
 #include <immintrin.h>
 #endif
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 /* Bit i of each mask describes byte i. */
 struct masks {
     uint64_t delimiters;

@@ -40,16 +40,6 @@ void decoded_free(struct decoded *decoded)
     *decoded = (struct decoded){0};
 }
 
-char *decoded_room(struct decoded *decoded, const struct schema *schema, size_t records)
-{
-    decoded->records.length = decoded->count * schema->record_size;
-    char *room = bytes_room(&decoded->records, records * schema->record_size);
-    if (room && schema->has_gaps) {
-        memset(room, 0, records * schema->record_size);
-    }
-    return room;
-}
-
 void decoded_reject(struct decoded *decoded, weir_str row, const struct problem *problem)
 {
     struct bad_row bad = {decoded->lines,

@@ -13,6 +13,9 @@
 
 #define NO_ROW SIZE_MAX
 
+/* For the parts of a hot loop that are chosen by a constant argument. */
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
+
 /* A field, and the column or member that fills it. */
 struct target {
     weir_field field;
@@ -96,7 +99,16 @@ void csv_decode(const struct decoder *decoder, weir_str text, bool final, struct
 void json_decode(const struct decoder *decoder, weir_str text, struct decoded *out);
 
 /* Room for records, which the caller keeps by adding to `count`, or NULL. */
-char *decoded_room(struct decoded *decoded, const struct schema *schema, size_t records);
+static inline char *decoded_room(struct decoded *decoded, const struct schema *schema,
+                                 size_t records)
+{
+    decoded->records.length = decoded->count * schema->record_size;
+    char *room = bytes_room(&decoded->records, records * schema->record_size);
+    if (room && schema->has_gaps) {
+        memset(room, 0, records * schema->record_size);
+    }
+    return room;
+}
 
 /* Sets aside the row that starts at line `lines`. */
 void decoded_reject(struct decoded *decoded, weir_str row, const struct problem *problem);

@@ -1,7 +1,10 @@
 #include "operators/formats/decode/convert.h"
 #include "operators/formats/decode/csv_split.h"
-#include "operators/formats/text/shim.h"
+#include "operators/formats/decode/json_shape.h"
 #include "operators/formats/text/timestamp.h"
+
+/* Lines of another shape are parsed one by one until they are this many, and a quarter of all. */
+#define TOLERATED_MISSES 8
 
 static weir_str take_line(weir_str *text, char newline)
 {
@@ -37,9 +40,11 @@ void json_suggest_member(weir_str text, char newline, weir_str typed, struct pro
     suggestion_offer(&suggestion, problem);
 }
 
-/* The commonest conversions, which cannot fail. convert_value does these too, and the rest. */
-static bool store_quickly(const struct decoder *decoder, const struct target *target,
-                          const struct value *value, void *field, struct string_pool *strings)
+/* The commonest conversions, which cannot fail. convert_value does these too, and the rest.
+ * `strings` is NULL if the value's text lasts as long as the record. */
+ALWAYS_INLINE bool store_quickly(const struct decoder *decoder, const struct target *target,
+                                 const struct value *value, void *field,
+                                 struct string_pool *strings)
 {
     weir_kind kind = target->field.kind;
     if (value->kind == VALUE_INTEGER && kind == WEIR_KIND_NUMBER) {
@@ -51,7 +56,7 @@ static bool store_quickly(const struct decoder *decoder, const struct target *ta
         return true;
     }
     if (value->kind == VALUE_TEXT && kind == WEIR_KIND_STR && value->text.length > 0) {
-        *(weir_str *)field = string_pool_copy(strings, value->text);
+        *(weir_str *)field = strings ? string_pool_copy(strings, value->text) : value->text;
         return !target->untyped;
     }
     if (kind != WEIR_KIND_TIME || target->field.unit != WEIR_NANOSECONDS ||
@@ -69,6 +74,11 @@ static bool store_quickly(const struct decoder *decoder, const struct target *ta
                              : time >= PLAUSIBLE_FROM && time < PLAUSIBLE_UNTIL;
 }
 
+static struct json_member *members_of(const struct decoded *out)
+{
+    return (struct json_member *)out->cells.data;
+}
+
 static bool convert_member(const struct decoder *decoder, const struct target *target,
                            const struct value *value, char *record, struct decoded *out,
                            struct problem *problem)
@@ -77,7 +87,8 @@ static bool convert_member(const struct decoder *decoder, const struct target *t
         out->strings.failed = true;
         return true;
     }
-    if (convert_value(decoder, target, value, record, &out->strings, problem)) {
+    if (store_quickly(decoder, target, value, record + target->field.offset, &out->strings) ||
+        convert_value(decoder, target, value, record, &out->strings, problem)) {
         return true;
     }
     if (value->kind == VALUE_ABSENT) {
@@ -91,27 +102,86 @@ static bool convert_member(const struct decoder *decoder, const struct target *t
 static bool convert_line(const struct decoder *decoder, weir_str line, char *record,
                          struct decoded *out, struct problem *problem)
 {
+    const struct schema *schema = decoder->schema;
     const char *fault =
         line.length <= WEIR_MAX_ROW_BYTES ? json_parse(out->json, str_trim(line)) : "";
     if (fault) {
-        return decode_check_row(decoder->schema, line, problem) &&
+        return decode_check_row(schema, line, problem) &&
                problem_set(problem, "not a JSON object on one line: %s (%s)", excerpt_of(line).text,
                            fault);
     }
-    struct json_member *members = (struct json_member *)out->cells.data;
-    const size_t count = decoder->schema->target_count;
-    json_find(out->json, members, count);
-    for (size_t i = 0; i < count; i++) {
-        const struct target *target = &decoder->schema->targets[i];
-        const struct value *value = &members[i].value;
+    json_find(out->json, members_of(out), schema->target_count);
+    for (size_t i = 0; i < schema->target_count; i++) {
+        const struct value *value = &members_of(out)[i].value;
         ((bool *)out->found.data)[i] |= value->kind != VALUE_ABSENT;
-        if (!store_quickly(decoder, target, value, record + target->field.offset, &out->strings) &&
-            !convert_member(decoder, target, value, record, out, problem)) {
+        if (!convert_member(decoder, &schema->targets[i], value, record, out, problem)) {
             return false;
         }
     }
     decode_keep_row(decoder, record, line);
     return true;
+}
+
+static void decode_line(const struct decoder *decoder, weir_str *text, struct decoded *out)
+{
+    weir_str line = take_line(text, decoder->layout->dialect.newline);
+    char *record = decoded_room(out, decoder->schema, 1);
+    if (record && str_trim(line).length > 0) {
+        struct problem problem;
+        if (convert_line(decoder, line, record, out, &problem)) {
+            out->count++;
+        } else {
+            decoded_reject(out, line, &problem);
+        }
+    }
+    out->lines++;
+}
+
+/* Takes the first line if it has the shape and converts. */
+static bool decode_shaped_line(const struct decoder *decoder, struct json_shape *shape,
+                               weir_str *text, struct decoded *out)
+{
+    const struct schema *schema = decoder->schema;
+    size_t length = json_shape_match(shape, *text);
+    char *record = length > 0 ? decoded_room(out, schema, 1) : NULL;
+    if (!record) {
+        return false;
+    }
+    for (size_t i = 0; i < schema->target_count; i++) {
+        const struct target *target = &schema->targets[i];
+        const struct value *value = &shape->scalars[shape->places[i]];
+        struct problem ignored;
+        if (!store_quickly(decoder, target, value, record + target->field.offset, NULL) &&
+            !convert_value(decoder, target, value, record, &out->strings, &ignored)) {
+            return false;
+        }
+    }
+    decode_keep_row(decoder, record, without_carriage_return((weir_str){text->data, length - 1}));
+    *text = str_between(text->data + length, str_end(*text));
+    out->count++;
+    out->lines++;
+    return true;
+}
+
+/* Decodes for as long as most lines have the shape of the first. */
+static void decode_by_shape(const struct decoder *decoder, weir_str *text, struct decoded *out)
+{
+    struct json_shape shape;
+    const char *first = text->data;
+    decode_line(decoder, text, out);
+    if (text->length == 0 || text->length > WEIR_MAX_ROW_BYTES || out->count == 0 ||
+        !shim_is_utf8(*text) ||
+        !json_shape_learn(&shape, out->json, str_between(first, text->data), members_of(out),
+                          decoder->schema->target_count)) {
+        return;
+    }
+    int64_t misses = 0;
+    while (text->length > 0 && (misses < TOLERATED_MISSES || 4 * misses < out->lines)) {
+        if (!decode_shaped_line(decoder, &shape, text, out)) {
+            decode_line(decoder, text, out);
+            misses++;
+        }
+    }
 }
 
 static bool prepare(const struct schema *schema, struct decoded *out)
@@ -130,22 +200,14 @@ static bool prepare(const struct schema *schema, struct decoded *out)
 
 void json_decode(const struct decoder *decoder, weir_str text, struct decoded *out)
 {
-    if (!prepare(decoder->schema, out)) {
+    if (!prepare(decoder->schema, out) || text.length == 0) {
         return;
     }
     out->consumed = text.length;
+    json_look_ahead(out->json, (weir_str){0});
+    decode_by_shape(decoder, &text, out);
     json_look_ahead(out->json, text);
-    for (; text.length > 0; out->lines++) {
-        weir_str line = take_line(&text, decoder->layout->dialect.newline);
-        char *record = decoded_room(out, decoder->schema, 1);
-        if (!record || str_trim(line).length == 0) {
-            continue;
-        }
-        struct problem problem;
-        if (convert_line(decoder, line, record, out, &problem)) {
-            out->count++;
-        } else {
-            decoded_reject(out, line, &problem);
-        }
+    while (text.length > 0) {
+        decode_line(decoder, &text, out);
     }
 }

@@ -206,8 +206,9 @@ void json_look_ahead(json_parser *parser, weir_str text)
 #endif
     try {
         parser->has_lines =
+            text.length > 0 &&
             parser->parser.parse_many(text.data, text.length, text.length).get(parser->lines) ==
-            simdjson::SUCCESS;
+                simdjson::SUCCESS;
     } catch (const std::bad_alloc &) {
         parser->has_lines = false;
     }

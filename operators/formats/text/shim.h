@@ -27,7 +27,8 @@ struct json_parser *json_parser_new(void);
 void json_parser_free(struct json_parser *parser);
 
 /* Says that json_parse is about to be given the lines of `text`, trimmed, in order, and without
- * the empty ones. Indexing them together is faster, and changes no outcome. */
+ * the empty ones. Indexing them together is faster, and changes no outcome. Empty text
+ * takes back the last call. */
 void json_look_ahead(struct json_parser *parser, weir_str text);
 
 /* Parses an object, after which 64 bytes must be readable. Returns what is wrong, or NULL. */
