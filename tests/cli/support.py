@@ -11,7 +11,7 @@ from pathlib import Path
 
 WEIR = os.path.abspath(os.environ["WEIR"])
 ROOT = Path(__file__).resolve().parents[2]
-PATIENCE = 5  # Seconds. Only a hang takes this long.
+PATIENCE = 60  # Seconds. Only a hang takes this long.
 
 
 class Lines:

@@ -168,7 +168,8 @@ static size_t skip_titles(struct sniffer *sniffer, const struct sample *sample)
 static size_t last_candidate(struct sniffer *sniffer, const struct sample *sample)
 {
     for (size_t i = 0; i < sniffer->schema->target_count; i++) {
-        if (sniffer->schema->targets[i].field.kind == WEIR_KIND_TIME) {
+        const struct target *target = &sniffer->schema->targets[i];
+        if (target->field.kind == WEIR_KIND_TIME && !number_is_numeral(target->column)) {
             return SAMPLE_ROWS;
         }
     }
@@ -261,7 +262,8 @@ static void explain_lack(const struct sniffer *sniffer, weir_str wanted, struct 
     }
 }
 
-/* Columns asked for by number must not be found in a row of data that holds those numbers. */
+/* Columns asked for by number must not be found in a row of data that holds those numbers.
+ * A header that merely counts its columns, from 0 or 1, is taken at its word. */
 static bool lacks_header(const struct sniffer *sniffer)
 {
     const struct schema *schema = sniffer->schema;
@@ -270,13 +272,15 @@ static bool lacks_header(const struct sniffer *sniffer)
     for (size_t i = 0; i < schema->target_count; i++) {
         by_number &= number_is_numeral(schema->targets[i].column);
     }
+    size_t first = str_equal(layout->names[0], str_of("0")) ? 0 : 1;
     for (size_t i = 0; by_number && i < layout->width; i++) {
         char number[NUMBER_TEXT_SIZE];
-        if (!str_equal(layout->names[i], (weir_str){number, shim_format_unsigned(number, i + 1)})) {
+        if (!str_equal(layout->names[i],
+                       (weir_str){number, shim_format_unsigned(number, first + i)})) {
             return true;
         }
     }
-    return false;
+    return by_number && layout->width == 1;
 }
 
 static bool check_columns(const struct sniffer *sniffer, struct problem *problem)
