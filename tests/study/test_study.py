@@ -97,7 +97,7 @@ class Output(unittest.TestCase):
         for step in ("event A \x1b[2J\x9b 1s", "idle \x1b[2J\x9b"):
             done = run("-", scenario=JOB + step)
             shown = (done.stdout + done.stderr).decode()
-            self.assertIn("\\u001b[2J\\u009b", shown)
+            self.assertIn("\\x1b[2J", shown)
             self.assertNotRegex(shown, "[\x1b\x9b]")
 
     def test_a_full_disk_is_an_error(self):

@@ -8,8 +8,8 @@
 #include <string.h>
 #include <strings.h>
 
+#include "command.h"
 #include "duration.h"
-#include "escape.h"
 
 #define BLANKS " \t\f\v"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -35,15 +35,8 @@ bool scenario_complain(const struct scenario *scenario, size_t line, const char 
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
 
-    fputs("weir: ", stderr);
-    print_escaped(stderr, scenario->origin, strlen(scenario->origin), "");
-    if (line > 0) {
-        fprintf(stderr, ":%zu", line);
-    }
-    fputs(": ", stderr);
-    print_escaped(stderr, message, strlen(message), "");
-    fputc('\n', stderr);
-    return false;
+    return line > 0 ? complain("%s:%zu: %s", scenario->origin, line, message)
+                    : complain("%s: %s", scenario->origin, message);
 }
 
 const char *step_name(enum step_kind kind)

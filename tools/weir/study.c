@@ -8,9 +8,8 @@
 
 #include <weir/weir.h>
 
+#include "command.h"
 #include "study_view.h"
-
-#define EXIT_USAGE 2
 
 /* The seed decides only the order of the lines within a step. */
 #define SCHEDULE_SEED 1
@@ -179,9 +178,7 @@ static bool parse_parallelism(const char *text, size_t *parallelism)
     char *end;
     long tasks = strtol(text, &end, 10);
     if (*end != '\0' || tasks < 1 || tasks > WEIR_MAX_PARALLELISM) {
-        fprintf(stderr, "weir: --parallelism takes a whole number from 1 to %d\n",
-                WEIR_MAX_PARALLELISM);
-        return false;
+        return complain("--parallelism takes a whole number from 1 to %d", WEIR_MAX_PARALLELISM);
     }
     *parallelism = (size_t)tasks;
     return true;
@@ -207,8 +204,7 @@ static bool parse_study_options(int argc, char **argv, struct study_options *opt
         }
     }
     if (optind != argc - 1) {
-        fputs("weir: study takes one scenario file, or - for standard input\n", stderr);
-        return false;
+        return complain("study takes one scenario file, or - for standard input");
     }
     options->path = argv[optind];
     return true;
@@ -223,15 +219,15 @@ int study_main(int argc, char **argv)
     }
     if (options.help) {
         fputs(usage, stdout);
-        return EXIT_SUCCESS;
+        return EXIT_DONE;
     }
 
     struct scenario scenario;
     bool played = scenario_load(&scenario, options.path) && play(&scenario, &options);
     scenario_free(&scenario);
     if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
-        fprintf(stderr, "weir: standard output: %s\n", strerror(errno));
-        return EXIT_FAILURE;
+        complain("standard output: %s", strerror(errno));
+        return EXIT_FAILED;
     }
-    return played ? EXIT_SUCCESS : EXIT_FAILURE;
+    return played ? EXIT_DONE : EXIT_FAILED;
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "escape.h"
+#include "command.h"
 
 static int64_t to_ms(weir_time time)
 {
@@ -20,7 +20,19 @@ static void json_open(size_t line, const char *type)
 static void json_key(weir_str key)
 {
     fputs(",\"key\":\"", stdout);
-    print_escaped(stdout, key.data, key.length, "\"\\");
+    const unsigned char *bytes = (const unsigned char *)key.data;
+    for (size_t i = 0; i < key.length; i++) {
+        if (bytes[i] < 0x20 || bytes[i] == 0x7f) {
+            printf("\\u%04x", bytes[i]);
+        } else if (bytes[i] == 0xc2 && bytes[i + 1] < 0xa0) {
+            /* U+0080 to U+009F, which a terminal may also obey. The key is valid UTF-8. */
+            printf("\\u%04x", bytes[++i]);
+        } else if (bytes[i] == '"' || bytes[i] == '\\') {
+            printf("\\%c", bytes[i]);
+        } else {
+            putchar(bytes[i]);
+        }
+    }
     putchar('"');
 }
 
@@ -79,7 +91,7 @@ static void plain_time(const char *before, weir_time time)
 static void plain_word(const char *text, size_t length)
 {
     putchar(' ');
-    print_escaped(stdout, text, length, "");
+    print_inert(stdout, (weir_str){text, length});
 }
 
 static void plain_event(const struct study_event *event)
