@@ -11,31 +11,30 @@ include(tools/cmake/Targets.cmake)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS runtime/*.c operators/*.c)
 file(GLOB_RECURSE format_sources CONFIGURE_DEPENDS operators/formats/*.c)
 list(REMOVE_ITEM core_sources ${format_sources})
-if(core_sources)
 weir_add_component(core
     SOURCES ${core_sources}
-    PACKAGES ck
-    HEADER_PACKAGES libxxhash
+    HEADER_PACKAGES ck libxxhash
     LIBRARIES -pthread -lm)
-endif()
-
-function(weir_add_pending directory)
-    if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${directory}/CMakeLists.txt)
-        add_subdirectory(${directory})
-    endif()
-endfunction()
 
 if(WEIR_BUILD_FORMATS)
     enable_language(CXX)
-    weir_add_pending(operators/formats)
+    add_subdirectory(operators/formats)
 endif()
 
-if(WEIR_BUILD_TOOLS AND TARGET weir_core)
-    weir_add_pending(tools/weir)
-    weir_add_pending(benchmarks)
+if(WEIR_BUILD_TOOLS)
+    add_subdirectory(tools/weir)
+    add_subdirectory(benchmarks)
+    add_subdirectory(docs/examples)
 endif()
 
 if(WEIR_BUILD_TESTS)
     enable_testing()
     add_subdirectory(tests)
+endif()
+
+if(PROJECT_IS_TOP_LEVEL)
+    include(tools/cmake/Install.cmake)
+else()
+    # The embedding project builds only the libraries that it links.
+    set_directory_properties(PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

@@ -12,7 +12,9 @@ function(weir_add_component name)
     cmake_parse_arguments(PARSE_ARGV 1 arg "" DEPENDS "SOURCES;PACKAGES;HEADER_PACKAGES;LIBRARIES")
     set(target weir_${name})
     pkg_check_modules(${target}_compile REQUIRED ${arg_PACKAGES} ${arg_HEADER_PACKAGES})
-    pkg_check_modules(${target}_link QUIET ${arg_PACKAGES})
+    if(arg_PACKAGES)
+        pkg_check_modules(${target}_link QUIET ${arg_PACKAGES})
+    endif()
     set(libraries ${${target}_link_LDFLAGS} ${arg_LIBRARIES})
 
     add_library(${target}_objects OBJECT ${arg_SOURCES})
@@ -81,6 +83,14 @@ function(weir_publish_component name)
             $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
             $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
     endforeach()
+
+    # A project that builds Weir as part of itself chooses the kind of library in the usual way.
+    add_library(weir::${public_name}_static ALIAS ${target})
+    if(BUILD_SHARED_LIBS)
+        add_library(weir::${public_name} ALIAS ${target}_shared)
+    else()
+        add_library(weir::${public_name} ALIAS ${target})
+    endif()
 endfunction()
 
 # weir_add_program(<name> SOURCES <file>... LINK <target>...)
