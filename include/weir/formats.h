@@ -49,6 +49,9 @@ WEIR_API bool weir_is_live(const weir_stream *source);
  * thread may call. */
 WEIR_API double weir_share_read(const weir_stream *source);
 
+/* Once the job has ended: whether it stopped before the end of the source's files. */
+WEIR_API bool weir_was_cut_short(const weir_stream *source);
+
 WEIR_API void weir_set_format(weir_stream *source, weir_format format);
 
 /* Fills `field` from a column of another name. */
@@ -85,8 +88,9 @@ WEIR_API void weir_rename_setting(weir_stream *source, weir_setting setting, con
 /* ---- Sinks ---- */
 
 /* Writes a column for each field. "-" is standard output, and a name that ends in ".gz" is
- * compressed. An earlier file, or SQLite table, is replaced only once the job has succeeded. A
- * path that the job also reads is refused. A closed pipe stops the job with WEIR_CLOSED. */
+ * compressed. An earlier file, or SQLite table, is replaced only once the job has succeeded, and
+ * not if a drain cut its files short. A path that the job also reads is refused. A closed pipe
+ * stops the job with WEIR_CLOSED. */
 WEIR_API weir_stream *weir_to_file(weir_stream *stream, const char *path, weir_format format);
 WEIR_API weir_stream *weir_to_csv(weir_stream *stream, const char *path);
 WEIR_API weir_stream *weir_to_json_lines(weir_stream *stream, const char *path);

@@ -26,12 +26,17 @@ static void on_starting(weir_job *job, void *user)
     }
 }
 
+/* Results of part of some files can be had again, so they never displace earlier ones. */
 static void on_ended(weir_job *job, void *user)
 {
-    (void)job;
-    for (struct endpoint *each = ((struct registry *)user)->first; each; each = each->next) {
-        if (each->end) {
-            each->end(each);
+    struct registry *registry = user;
+    bool complete = true;
+    for (struct endpoint *each = registry->first; each; each = each->next) {
+        complete &= atomic_load(&each->files_left) == 0;
+    }
+    for (struct endpoint *each = registry->first; each; each = each->next) {
+        if (each->role == ENDPOINT_SINK && weir_job_status(job) == WEIR_OK) {
+            each->commit(each, complete);
         }
     }
 }

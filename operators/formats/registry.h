@@ -3,6 +3,7 @@
 #ifndef WEIR_FORMATS_REGISTRY_H
 #define WEIR_FORMATS_REGISTRY_H
 
+#include <stdatomic.h>
 #include <sys/stat.h>
 
 #include <weir/job.h>
@@ -18,8 +19,11 @@ struct endpoint {
 
     /* Every source starts before any sink, so that a job that cannot read creates no file. */
     void (*start)(struct endpoint *endpoint);
-    void (*end)(struct endpoint *endpoint); /* Or NULL. */
+    /* For a sink, after a job that succeeded. */
+    void (*commit)(struct endpoint *endpoint, bool may_replace);
     void (*free)(struct endpoint *endpoint);
+
+    _Atomic(size_t) files_left; /* For a source that replays them, those not read to the end. */
 
     weir_type type;    /* A copy, without the fields of a weir_row. */
     size_t row_offset; /* Or SIZE_MAX. */

@@ -145,6 +145,18 @@ class Live(Case):
         self.assertIn("10,15,a,1,cut-short", self.read("out.csv"))
         self.assertEqual(self.names(), ["out.csv"])
 
+    def test_interrupted_files_do_not_replace_an_earlier_output(self):
+        self.write("out.csv", "earlier")
+        os.mkfifo(self.folder / "fifo")
+        job = self.start(f"fifo {CLASSIC} --output out.csv --late-output late.csv "
+                         "--rejected-output /dev/stderr")
+        with open(self.folder / "fifo", "wb", buffering=0) as fifo:
+            fifo.write(b"a:20\na:1\ntypo\n")
+            job.err.until("typo")
+            job.send_signal(signal.SIGINT)
+            self.assertEqual(job.wait(PATIENCE), 130)
+        self.assertEqual((self.read("out.csv"), self.read("late.csv")), ("earlier", "a:1\n"))
+
     def test_a_second_interrupt_cancels_a_job_that_cannot_drain(self):
         self.write("in.csv", "a\n" * 2000000)
         job = self.spawn([WEIR, "run", "in.csv"], stdout=subprocess.PIPE, stderr=subprocess.PIPE)

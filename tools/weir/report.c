@@ -253,12 +253,11 @@ static void print_count(uint64_t count, const char *what, bool even_if_none)
     }
 }
 
-void report_summary(const struct report *report, bool interrupted)
+void report_summary(const struct report *report)
 {
     const weir_stream *source = report->source;
     uint64_t rows = weir_stat(source, WEIR_STAT_IN);
-    fprintf(stderr, "weir: %s%" PRIu64 " row%s read: ", interrupted ? "interrupted; " : "", rows,
-            rows == 1 ? "" : "s");
+    fprintf(stderr, "weir: %" PRIu64 " row%s read: ", rows, rows == 1 ? "" : "s");
     if (report->window) {
         fprintf(stderr, "%" PRIu64 " aggregated", window_stat(report, WEIR_STAT_AGGREGATED));
         print_count(window_stat(report, WEIR_STAT_LATE), "late", true);

@@ -41,6 +41,6 @@ void report_begin(struct report *report);
 void report_end(struct report *report);
 
 /* Accounts for every row of a job that succeeded. */
-void report_summary(const struct report *report, bool interrupted);
+void report_summary(const struct report *report);
 
 #endif

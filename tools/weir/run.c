@@ -48,23 +48,24 @@ static weir_status run_job(weir_job *job, struct report *report)
 
 static int conclude(weir_job *job, weir_status status, const struct report *report)
 {
-    bool interrupted = atomic_load(&interruptions) > 0;
     if (status == WEIR_CLOSED) {
         return EXIT_DONE;
     }
     if (status != WEIR_OK) {
         complain("%s", weir_job_error(job));
-        if (interrupted) {
+        if (atomic_load(&interruptions) > 0) {
             return EXIT_INTERRUPTED;
         }
         return status == WEIR_INVALID ? EXIT_USAGE : EXIT_FAILED;
     }
-    /* A signal is how a live job is meant to end, but files that it cuts short are incomplete. */
-    bool incomplete = interrupted && !weir_is_live(report->source);
     if (!report->options->text[OPTION_QUIET]) {
-        report_summary(report, incomplete);
+        report_summary(report);
     }
-    return incomplete ? EXIT_INTERRUPTED : EXIT_DONE;
+    if (weir_was_cut_short(report->source)) {
+        complain("interrupted before the end of the input; no earlier output was replaced");
+        return EXIT_INTERRUPTED;
+    }
+    return EXIT_DONE;
 }
 
 int run_main(int argc, char **argv)

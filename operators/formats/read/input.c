@@ -184,7 +184,7 @@ static weir_read_result finish(struct input *input, weir_context *context)
                     excerpt_of(unfinished).text);
         input_reject(input, context, 0, str_of(problem.text), unfinished);
     } else if (input->ending == FEED_END && !input->expendable &&
-               atomic_fetch_sub(&reader->inputs_left, 1) == 1 &&
+               (reader->live || atomic_fetch_sub(&reader->endpoint.files_left, 1) == 1) &&
                !reader_check_members(reader, &problem)) {
         weir_fail(context, "%s%s: %s", reader->inputs[0]->name,
                   reader->input_count > 1 ? " and the other inputs" : "", problem.text);

@@ -88,7 +88,7 @@ weir_stream *reader_connect(struct reader *reader, const weir_type *type, size_t
         return NULL;
     }
     reader->input_count = splits;
-    reader->inputs_left = splits;
+    reader->endpoint.files_left = reader->live ? 0 : splits;
     reader->endpoint.stream = weir_from_callback(
         job, type, reader->live ? WEIR_LIVE : WEIR_REPLAYED, splits, read, reader);
     if (reader->live) {

@@ -32,7 +32,6 @@ struct reader {
     _Atomic(size_t) next_to_assist;
 
     /* A JSON member may be absent from any row, but one that is in no row was mistyped. */
-    _Atomic(size_t) inputs_left;
     atomic_bool has_json_rows;
     atomic_bool *found; /* For each target. */
 

@@ -44,6 +44,12 @@ double weir_share_read(const weir_stream *source)
     return done < reader->total_bytes ? (double)done / (double)reader->total_bytes : 1;
 }
 
+bool weir_was_cut_short(const weir_stream *source)
+{
+    const struct reader *reader = reader_behind(source);
+    return reader && atomic_load(&reader->endpoint.files_left) > 0;
+}
+
 void weir_set_format(weir_stream *source, weir_format format)
 {
     struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);

@@ -11,9 +11,10 @@ enum value_kind {
     VALUE_INTEGER,
     VALUE_UNSIGNED, /* Past INT64_MAX. */
     VALUE_REAL,
-    VALUE_TEXT,
     VALUE_NUMERAL, /* Text that is a number as JSON spells them. */
-    VALUE_JSON,    /* An object or array, as text. */
+    VALUE_WORD,    /* Text of our own, of letters, digits, '-', ':' and '.'. */
+    VALUE_TEXT,
+    VALUE_JSON, /* An object or array, as text. */
 };
 
 struct value {

@@ -13,7 +13,7 @@
 static const weir_str json_column = {"row", 3};
 
 struct spelt_time {
-    int64_t count;
+    weir_time time;
     size_t length;
     char text[WEIR_TIME_TEXT_SIZE];
 };
@@ -160,30 +160,22 @@ void cells_close(weir_context *context, void *writer)
 
 /* ---- Fields ---- */
 
-static struct value text_value(weir_str text, enum value_kind kind)
+static void set_text(struct value *value, weir_str text, enum value_kind kind)
 {
-    return (struct value){.kind = text.data ? kind : VALUE_NULL, .text = text};
+    value->kind = text.data ? kind : VALUE_NULL;
+    value->text = text;
 }
 
-static struct value number_value(weir_number number)
+static void set_time(struct value *value, struct spelt_time *last, weir_time time, weir_unit unit)
 {
-    if (number.form == WEIR_INTEGER) {
-        return (struct value){.kind = VALUE_INTEGER, .integer = number.integer};
+    if (last->length == 0 || last->time != time) {
+        last->time = time;
+        last->length = weir_format_time(last->text, time, unit);
     }
-    bool missing = number.form == WEIR_MISSING || isnan(number.real);
-    return (struct value){.kind = missing ? VALUE_NULL : VALUE_REAL, .real = number.real};
+    set_text(value, (weir_str){last->text, last->length}, unit ? VALUE_NUMERAL : VALUE_WORD);
 }
 
-static struct value time_value(struct spelt_time *last, int64_t count, weir_unit from, weir_unit to)
-{
-    if (last->length == 0 || last->count != count) {
-        last->count = count;
-        last->length = weir_format_time(last->text, weir_duration_of(count, from).nanoseconds, to);
-    }
-    return text_value((weir_str){last->text, last->length}, to ? VALUE_NUMERAL : VALUE_TEXT);
-}
-
-static struct value hex_value(weir_str bytes, struct string_pool *strings)
+static void set_hex(struct value *value, weir_str bytes, struct string_pool *strings)
 {
     static const char digits[] = "0123456789abcdef";
     char *text = string_pool_take(strings, 2 * bytes.length);
@@ -191,49 +183,61 @@ static struct value hex_value(weir_str bytes, struct string_pool *strings)
         text[2 * i] = digits[(unsigned char)bytes.data[i] >> 4];
         text[2 * i + 1] = digits[(unsigned char)bytes.data[i] & 0xF];
     }
-    return text_value((weir_str){text, 2 * bytes.length}, VALUE_TEXT);
+    set_text(value, (weir_str){text, 2 * bytes.length}, VALUE_WORD);
 }
 
-/* Widened to a double, 0.1f would be written as 0.10000000149011612. */
-static struct value float_value(float real, struct string_pool *strings)
+static void set_number(struct value *value, const weir_field *field, const char *record,
+                       struct string_pool *strings)
 {
-    char *text = string_pool_take(strings, NUMBER_TEXT_SIZE);
-    return text_value((weir_str){text, text ? shim_format_float(text, real) : 0}, VALUE_NUMERAL);
+    weir_number number = weir_field_number(field, record);
+    if (number.form == WEIR_INTEGER) {
+        value->kind = field->kind == WEIR_KIND_BOOL ? VALUE_BOOL : VALUE_INTEGER;
+        value->integer = number.integer;
+    } else if (number.form == WEIR_MISSING || isnan(number.real)) {
+        value->kind = VALUE_NULL;
+    } else if (field->kind == WEIR_KIND_UINT) {
+        value->kind = VALUE_UNSIGNED;
+        value->natural = *(const uint64_t *)(record + field->offset);
+    } else if (field->size == sizeof(float) && isfinite(number.real)) {
+        /* As a double, 0.1f would be written as 0.10000000149011612. */
+        char *text = string_pool_take(strings, NUMBER_TEXT_SIZE);
+        size_t length = text ? shim_format_float(text, (float)number.real) : 0;
+        set_text(value, (weir_str){text, length}, VALUE_NUMERAL);
+    } else {
+        value->kind = VALUE_REAL;
+        value->real = number.real;
+    }
 }
 
-static struct value field_value(struct cells *cells, size_t index, const char *record)
+static void take_field(struct cells *cells, size_t index, const char *record)
 {
     const struct endpoint *endpoint = &cells->writer->endpoint;
     const weir_field *field = &endpoint->type.fields[index];
     const void *member = record + field->offset;
+    struct value *value = &cells->values[index];
     switch (field->kind) {
     case WEIR_KIND_STR:
     case WEIR_KIND_CSTRING:
     case WEIR_KIND_CHARS: {
         weir_str text = weir_field_text(field, record);
         bool numeral = endpoint->untyped[index] && number_is_numeral(text);
-        return text_value(text, numeral ? VALUE_NUMERAL : VALUE_TEXT);
-    }
-    case WEIR_KIND_BYTES:
-        return hex_value(weir_field_text(field, record), &cells->strings);
-    case WEIR_KIND_TIME:
-        return time_value(&cells->times[index], *(const int64_t *)member, field->unit,
-                          endpoint->time_unit);
-    case WEIR_KIND_FIRING:
-        return text_value(str_of(weir_firing_name(*(const weir_firing *)member)), VALUE_TEXT);
-    case WEIR_KIND_BOOL:
-        return (struct value){.kind = VALUE_BOOL, .integer = *(const bool *)member};
-    default:
+        set_text(value, text, numeral ? VALUE_NUMERAL : VALUE_TEXT);
         break;
     }
-    struct value value = number_value(weir_field_number(field, record));
-    if (value.kind == VALUE_REAL && field->kind == WEIR_KIND_UINT) {
-        return (struct value){.kind = VALUE_UNSIGNED, .natural = *(const uint64_t *)member};
+    case WEIR_KIND_BYTES:
+        set_hex(value, weir_field_text(field, record), &cells->strings);
+        break;
+    case WEIR_KIND_TIME:
+        set_time(value, &cells->times[index],
+                 weir_duration_of(*(const int64_t *)member, field->unit).nanoseconds,
+                 endpoint->time_unit);
+        break;
+    case WEIR_KIND_FIRING:
+        set_text(value, str_of(weir_firing_name(*(const weir_firing *)member)), VALUE_WORD);
+        break;
+    default:
+        set_number(value, field, record, &cells->strings);
     }
-    if (value.kind == VALUE_REAL && field->size == sizeof(float) && isfinite(value.real)) {
-        return float_value(*(const float *)member, &cells->strings);
-    }
-    return value;
 }
 
 /* ---- Rows ---- */
@@ -291,13 +295,13 @@ static bool take_row(struct cells *cells, const weir_row *row)
         cells->values[i].kind = VALUE_ABSENT;
     }
     if (layout->is_json) {
-        cells->values[places[0]] = text_value(row->text, VALUE_JSON);
+        set_text(&cells->values[places[0]], row->text, VALUE_JSON);
         return true;
     }
     struct csv_row split = csv_split_row(row->text, layout->dialect, true, &cells->split);
     for (size_t i = 0; i < split.width && i < layout->width; i++) {
         weir_str text = csv_cell_text(split.cells[i], &cells->strings);
-        cells->values[places[i]] = text_value(text, VALUE_TEXT);
+        set_text(&cells->values[places[i]], text, VALUE_TEXT);
     }
     return !cells->split.failed;
 }
@@ -312,7 +316,7 @@ bool cells_take(struct cells *cells, const void *record)
         taken = take_row(cells, row_of(cells, record));
     } else {
         for (size_t i = 0; i < cells->count; i++) {
-            cells->values[i] = field_value(cells, i, record);
+            take_field(cells, i, record);
         }
     }
     if (!taken || cells->strings.failed) {

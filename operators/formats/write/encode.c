@@ -7,45 +7,67 @@
 #include "operators/formats/text/shim.h"
 #include "operators/formats/text/str.h"
 
-/* Spaces at either end are quoted too, because readers drop them otherwise. */
-static bool needs_quotes(weir_str text, char delimiter)
+/* Copies `text`, and returns whether it needs quotes. Spaces at either end do, because readers
+ * drop them otherwise. */
+static bool copy_cell(char *restrict to, weir_str text, char delimiter)
 {
+    const uint64_t specials = UINT64_C(1) << '"' | UINT64_C(1) << '\n' | UINT64_C(1) << '\r';
     bool special = text.length > 0 && (is_space(text.data[0]) || is_space(str_end(text)[-1]));
     for (size_t i = 0; i < text.length; i++) {
-        char c = text.data[i];
-        special |= c == delimiter || c == '"' || c == '\n' || c == '\r';
+        unsigned char c = (unsigned char)(to[i] = text.data[i]);
+        if (c == (unsigned char)delimiter || (c <= '"' && specials >> c & 1)) {
+            return true;
+        }
     }
     return special;
 }
 
-static void add_quoted(struct bytes *out, weir_str text)
+static char *put_quoted(char *to, weir_str text)
 {
-    bytes_add_char(out, '"');
-    for (const char *quote; (quote = memchr(text.data, '"', text.length));) {
-        bytes_add_str(out, str_between(text.data, quote + 1));
-        bytes_add_char(out, '"');
-        text = str_between(quote + 1, str_end(text));
+    *to++ = '"';
+    for (size_t i = 0; i < text.length; i++) {
+        *to++ = text.data[i];
+        if (text.data[i] == '"') {
+            *to++ = '"';
+        }
     }
-    bytes_add_str(out, text);
-    bytes_add_char(out, '"');
+    *to++ = '"';
+    return to;
+}
+
+/* `to` has room for the cell in quotes, and for any number. */
+static char *put_cell(char *to, const struct value *value, char delimiter)
+{
+    bool needs_no_check = value->kind < VALUE_TEXT && (delimiter == ',' || delimiter == '\t');
+    if (needs_no_check && value->kind == VALUE_INTEGER) {
+        return to + shim_format_integer(to, value->integer);
+    }
+    char room[NUMBER_TEXT_SIZE];
+    weir_str text = value->kind >= VALUE_NUMERAL ? value->text : value_text(value, room);
+    if (needs_no_check) {
+        return mempcpy(to, text.data, text.length);
+    }
+    return copy_cell(to, text, delimiter) ? put_quoted(to, text) : to + text.length;
 }
 
 void encode_csv(struct bytes *out, const struct value *values, size_t count, char delimiter)
 {
-    bool numbers_are_safe = delimiter == ',' || delimiter == '\t';
+    size_t most = 0;
     for (size_t i = 0; i < count; i++) {
-        char room[NUMBER_TEXT_SIZE];
-        weir_str text = value_text(&values[i], room);
-        bool safe =
-            numbers_are_safe && values[i].kind != VALUE_TEXT && values[i].kind != VALUE_JSON;
-        /* A lone empty cell would make an empty line. */
-        if ((!safe && needs_quotes(text, delimiter)) || (count == 1 && text.length == 0)) {
-            add_quoted(out, text);
-        } else {
-            bytes_add_str(out, text);
-        }
-        bytes_add_char(out, i + 1 < count ? delimiter : '\n');
+        most +=
+            2 * (values[i].kind >= VALUE_NUMERAL ? values[i].text.length : 0) + NUMBER_TEXT_SIZE;
     }
+    char *start = bytes_room(out, most);
+    char *to = start;
+    for (size_t i = 0; start && i < count; i++) {
+        to = put_cell(to, &values[i], delimiter);
+        /* A lone empty cell would make an empty line. */
+        if (count == 1 && to == start) {
+            to = put_quoted(to, str_of(""));
+        }
+        *to++ = (char)(i + 1 < count ? delimiter : '\n');
+    }
+    out->length += (size_t)(to - start);
 }
 
 static bool is_plain_in_json(char c)
@@ -84,7 +106,8 @@ static void add_json_value(struct bytes *out, const struct value *value)
     weir_str text = value_text(value, room);
     if (value->kind == VALUE_NULL || value->kind == VALUE_ABSENT) {
         bytes_add_cstring(out, "null");
-    } else if (value->kind == VALUE_TEXT || (value->kind == VALUE_REAL && isinf(value->real))) {
+    } else if (value->kind == VALUE_WORD || value->kind == VALUE_TEXT ||
+               (value->kind == VALUE_REAL && isinf(value->real))) {
         add_json_string(out, text);
     } else {
         bytes_add_str(out, text);

@@ -153,8 +153,8 @@ static bool open_draft(struct outfile *file)
 
 bool outfile_open(struct outfile *file)
 {
-    bool nothing_to_lose = !file->existed || file->earlier.st_size == 0;
-    if (file->target && (file->is_stream || (file->incremental && nothing_to_lose))) {
+    bool in_place = file->is_stream || (file->incremental && outfile_has_nothing_to_lose(file));
+    if (file->target && in_place) {
         file->fd = open(file->target, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
         if (file->fd < 0) {
             return fail(file, errno);

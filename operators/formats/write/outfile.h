@@ -32,6 +32,11 @@ struct outfile {
 /* Finds out what is at `path`, and claims it for the job. */
 bool outfile_init(struct outfile *file, weir_job *job, const char *path);
 
+static inline bool outfile_has_nothing_to_lose(const struct outfile *file)
+{
+    return !file->existed || file->earlier.st_size == 0;
+}
+
 bool outfile_open(struct outfile *file);
 void outfile_write(struct outfile *file, weir_str text);
 

@@ -171,15 +171,18 @@ static void start_sqlite(struct endpoint *endpoint)
     sqlite3_free(path);
 }
 
-static void end_sqlite(struct endpoint *endpoint)
+static void commit_sqlite(struct endpoint *endpoint, bool may_replace)
 {
-    commit((struct writer *)endpoint);
+    struct writer *writer = (struct writer *)endpoint;
+    if (may_replace || writer->has_committed || outfile_has_nothing_to_lose(&writer->file)) {
+        commit(writer);
+    }
 }
 
 weir_stream *sqlite_sink_connect(struct writer *writer, weir_stream *stream)
 {
     writer->endpoint.start = start_sqlite;
-    writer->endpoint.end = end_sqlite;
+    writer->endpoint.commit = commit_sqlite;
     weir_stream *sink = weir_to_callback(stream, insert_batch, writer);
     weir_on_lull(sink, show_rows);
     weir_on_close(sink, cells_close);

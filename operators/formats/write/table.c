@@ -23,8 +23,7 @@ void table_encode(struct bytes *out, const struct value *values, size_t count)
     for (size_t i = 0; i < count; i++) {
         char room[NUMBER_TEXT_SIZE];
         weir_str text = value_text(&values[i], room);
-        bool numeric = values[i].kind >= VALUE_INTEGER && values[i].kind != VALUE_TEXT &&
-                       values[i].kind != VALUE_JSON;
+        bool numeric = values[i].kind >= VALUE_INTEGER && values[i].kind <= VALUE_NUMERAL;
         bytes_add_char(out, numeric ? ALIGN_RIGHT : ALIGN_LEFT);
         while (text.length > 0) {
             char escaped[256];

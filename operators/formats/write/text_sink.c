@@ -144,17 +144,18 @@ static void start_text(struct endpoint *endpoint)
     outfile_open(&((struct writer *)endpoint)->file);
 }
 
-static void end_text(struct endpoint *endpoint)
+static void commit_text(struct endpoint *endpoint, bool may_replace)
 {
-    if (weir_job_status(endpoint->job) == WEIR_OK) {
-        outfile_commit(&((struct writer *)endpoint)->file);
+    struct outfile *file = &((struct writer *)endpoint)->file;
+    if (may_replace || outfile_has_nothing_to_lose(file)) {
+        outfile_commit(file);
     }
 }
 
 weir_stream *text_sink_connect(struct writer *writer, weir_stream *stream)
 {
     writer->endpoint.start = start_text;
-    writer->endpoint.end = end_text;
+    writer->endpoint.commit = commit_text;
     weir_stream *passages = weir_flat_map(stream, &passage_type, encode_batch, writer);
     weir_on_close(passages, cells_close);
     weir_stream *sink = weir_to_callback(passages, write_passages, writer);
