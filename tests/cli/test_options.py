@@ -41,6 +41,12 @@ class Options(Case):
             found = row["_".join(aggregate.split(":")[:2])]
             self.assertAlmostEqual(found, value, delta=0.1, msg=aggregate)
 
+    def test_results_can_be_grouped_by_a_column_that_has_the_name_of_a_result(self):
+        self.run_weir(f"{TIMED} --tumbling 5s --key k --output first.csv")
+        self.assertEqual(self.results("first.csv --time window_start --time-unit s --output-time s "
+                                      "--tumbling 1m --key count"),
+                         ["0,60,1,2,on-time", "0,60,2,1,on-time"])
+
     def test_the_summary_counts_rows_between_windows(self):
         self.assertIn("4 rows read: 1 aggregated, 0 late, 3 between windows",
                       self.run_weir(f"{TIMED} --sliding 2s/5s").stderr)

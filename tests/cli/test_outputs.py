@@ -148,6 +148,10 @@ class Safety(WithEvents):
         self.assert_refused("in.csv --output /dev/full", "No space left")
         self.assert_refused("in.csv --output absent/out.csv", "absent/out.csv", "No such file")
 
+    def test_late_rows_with_nowhere_to_go_fail_the_job(self):
+        self.run_weir(f"in.csv {JOB} --output out.csv", code=1, preexec_fn=lambda: os.close(2))
+        self.assertEqual(self.names(), ["in.csv"])
+
     def test_a_closed_pipe_ends_quietly(self):
         self.write("in.csv", "a\n" * 500000)
         process = self.spawn([WEIR, "run", "in.csv"], stdout=subprocess.PIPE,

@@ -1,5 +1,7 @@
 /* The weir command: picks a subcommand. */
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "command.h"
 #include "run.h"
@@ -28,8 +30,20 @@ static void print_usage(FILE *file)
           file);
 }
 
+/* A file that we opened would take the number of a closed standard descriptor, and then get what
+ * was meant for that. One opened the wrong way round holds the place, and fails any use. */
+static void reserve_standard_descriptors(void)
+{
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+        if (fcntl(fd, F_GETFD) < 0) {
+            open("/dev/null", fd == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+        }
+    }
+}
+
 int main(int argc, char **argv)
 {
+    reserve_standard_descriptors();
     /* One write a line, so that lines from several threads or processes stay whole. */
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     if (argc < 2) {

@@ -52,6 +52,16 @@ static void choose_selected(struct plan *plan)
     plan->selected_fields = plan->record.type ? plan->record.type->field_count : 0;
 }
 
+static bool is_result_name(const struct plan *plan, const char *name)
+{
+    const struct aggregate *each = plan->aggregates;
+    while (each->name && strcmp(each->name, name) != 0) {
+        each++;
+    }
+    return each->name || strcmp(name, "window_start") == 0 || strcmp(name, "window_end") == 0 ||
+           strcmp(name, "firing") == 0;
+}
+
 static void choose_fields(struct plan *plan)
 {
     char *const *text = plan->text;
@@ -60,12 +70,12 @@ static void choose_fields(struct plan *plan)
     if (text[OPTION_TIME]) {
         plan->time_field = record_use(&plan->record, text[OPTION_TIME], USE_TIME, false);
     }
-    for (char **key = value_list(plan->job, OPTION_KEY, text[OPTION_KEY], ','); *key; key++) {
-        const char *field = record_use(&plan->record, *key, USE_NAME, true);
-        plan->keys = plan->keys ? value_printf(plan->job, "%s,%s", plan->keys, field) : field;
-    }
     plan->aggregates =
         aggregates_parse(&plan->record, text[OPTION_AGG] ? text[OPTION_AGG] : "count");
+    for (char **key = value_list(plan->job, OPTION_KEY, text[OPTION_KEY], ','); *key; key++) {
+        const char *field = record_use(&plan->record, *key, USE_NAME, !is_result_name(plan, *key));
+        plan->keys = plan->keys ? value_printf(plan->job, "%s,%s", plan->keys, field) : field;
+    }
 
     /* A window that reads no column still needs a record to count. */
     bool empty = plan->record.type && plan->record.type->field_count == 0;
