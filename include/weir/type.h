@@ -87,18 +87,25 @@ typedef struct {
 
 template <typename T> constexpr weir_kind weir_kind_of()
 {
-    using element = std::remove_extent_t<T>;
-    if constexpr (std::is_array_v<T> && std::is_same_v<element, char>) return WEIR_KIND_CHARS;
-    else if constexpr (std::is_array_v<T> && std::is_same_v<element, uint8_t>) return WEIR_KIND_BYTES;
-    else if constexpr (std::is_enum_v<T>) return weir_kind_of<std::underlying_type_t<T>>();
-    else if constexpr (std::is_same_v<T, bool>) return WEIR_KIND_BOOL;
-    else if constexpr (std::is_same_v<T, char>) return WEIR_KIND_CHARS;
-    else if constexpr (std::is_integral_v<T>) return std::is_signed_v<T> ? WEIR_KIND_INT : WEIR_KIND_UINT;
-    else if constexpr (std::is_floating_point_v<T>) return WEIR_KIND_REAL;
-    else if constexpr (std::is_same_v<T, weir_number>) return WEIR_KIND_NUMBER;
-    else if constexpr (std::is_same_v<T, weir_str>) return WEIR_KIND_STR;
-    else {
-        static_assert(std::is_same_v<T, char *> || std::is_same_v<T, const char *>, "not a field type");
+    if constexpr (std::is_same_v<std::remove_extent_t<T>, char>) {
+        return WEIR_KIND_CHARS;
+    } else if constexpr (std::is_same_v<T, uint8_t[sizeof(T)]>) {
+        return WEIR_KIND_BYTES;
+    } else if constexpr (std::is_enum_v<T>) {
+        return weir_kind_of<std::underlying_type_t<T>>();
+    } else if constexpr (std::is_same_v<T, bool>) {
+        return WEIR_KIND_BOOL;
+    } else if constexpr (std::is_integral_v<T>) {
+        return std::is_signed_v<T> ? WEIR_KIND_INT : WEIR_KIND_UINT;
+    } else if constexpr (std::is_floating_point_v<T>) {
+        return WEIR_KIND_REAL;
+    } else if constexpr (std::is_same_v<T, weir_number>) {
+        return WEIR_KIND_NUMBER;
+    } else if constexpr (std::is_same_v<T, weir_str>) {
+        return WEIR_KIND_STR;
+    } else {
+        static_assert(std::is_same_v<T, char *> || std::is_same_v<T, const char *>,
+                      "a field cannot have this type");
         return WEIR_KIND_CSTRING;
     }
 }

@@ -192,8 +192,10 @@ void aggregation_add(const struct aggregation *aggregation, struct stage *stage,
     }
     part.batch.count = count;
 
-    for (size_t i = 0; i < count; i++) {
-        store_i64(blocks[i], block_count(blocks[i]) + 1);
+    if (!aggregation->accumulators || !aggregation->accumulators->counts) {
+        for (size_t i = 0; i < count; i++) {
+            block_count_one(blocks[i]);
+        }
     }
     for (const struct accumulator *at = aggregation->accumulators; at; at = at->next) {
         at->class->add(at, stage, blocks, &part);

@@ -54,6 +54,7 @@ struct accumulator {
     const struct accumulator_class *class;
     size_t offset, size;
     size_t operands[2];
+    bool counts; /* It is the first, and counts the records too, which saves a pass. */
 
     /* For one that reads whole records. */
     const weir_field *field;
@@ -127,6 +128,11 @@ struct operand operand_of(const weir_field *field, enum operand_form form);
 static inline int64_t block_count(const char *block)
 {
     return load_i64(block);
+}
+
+static inline void block_count_one(char *block)
+{
+    store_i64(block, block_count(block) + 1);
 }
 
 /* The feed lasts as long as the batch and the stage's scratch. */

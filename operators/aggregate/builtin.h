@@ -29,14 +29,14 @@ void choose_custom(struct aggregation *aggregation, struct aggregate *aggregate,
                    const weir_field *field, struct accumulator callbacks);
 choose_fn choose_all_records;
 
-/* An accumulator of one operand. */
+/* An accumulator of one operand, whose class adds with DEFINE_ADD. */
 static inline void accumulate_operand(struct aggregation *aggregation, struct aggregate *aggregate,
                                       const struct accumulator_class *class,
                                       const weir_field *field, enum operand_form form)
 {
     struct operand operand = operand_of(field, form);
-    aggregation_accumulate(aggregation, aggregate, (struct accumulator){.class = class}, &operand,
-                           1);
+    struct accumulator wanted = {.class = class, .counts = !aggregation->accumulators};
+    aggregation_accumulate(aggregation, aggregate, wanted, &operand, 1);
 }
 
 /* These turn functions on one accumulator into the loops of its class, with the calls inlined. */
@@ -48,7 +48,16 @@ static inline void accumulate_operand(struct aggregation *aggregation, struct ag
     {                                                                                          \
         const struct column values = feed->operands[self->operands[0]];                        \
         const size_t offset = self->offset;                                                    \
-        for (size_t i = 0, count = feed->batch.count; i < count; i++) {                        \
+        const size_t count = feed->batch.count;                                                \
+        if (self->counts) {                                                                    \
+            for (size_t i = 0; i < count; i++) {                                               \
+                char *block = blocks[i];                                                       \
+                block_count_one(block);                                                        \
+                add_one((type *)(block + sizeof(int64_t)), column_at(values, i), stage);       \
+            }                                                                                  \
+            return;                                                                            \
+        }                                                                                      \
+        for (size_t i = 0; i < count; i++) {                                                   \
             add_one((type *)(blocks[i] + offset), column_at(values, i), stage);                \
         }                                                                                      \
     }

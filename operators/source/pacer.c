@@ -3,7 +3,7 @@
 #include "runtime/job.h"
 
 /* Several turns long, so that tasks that run at the same rate never pause. */
-enum { STRIDE_BATCHES = 4 * TURN_BATCHES };
+enum { STRIDE_BATCHES = 2 * TURN_BATCHES };
 
 struct pacer {
     pthread_mutex_t lock;

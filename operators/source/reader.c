@@ -150,12 +150,16 @@ static void forward_lent_batch(struct reader *reader, struct split *split)
 {
     size_t count = min_size(split->lent_count, reader->stage.batch_size);
     stage_count(&reader->stage, WEIR_STAT_IN, count);
+    bool wakes = split->activity == IDLE;
     split->activity = ACTIVE;
     split->quiet_since = WEIR_TIME_MIN;
     if (reader->source->max_jump == UNSET) {
         stamp_records(reader, split, split->lent, count);
     } else {
         guard_records(reader, split, split->lent, count);
+    }
+    if (wakes) {
+        reader_send_progress(reader, split);
     }
     split->lent += count * reader->stage.node->ports[PORT_MAIN].schema->type.size;
     split->lent_count -= count;

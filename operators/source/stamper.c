@@ -8,6 +8,7 @@
 #include <stdio.h>
 
 #include "operators/source/source.h"
+#include "operators/source/time_scan.h"
 
 static uint64_t next_origin(const struct split *split)
 {
@@ -121,27 +122,6 @@ static void emit_batch(struct reader *reader, struct split *split, struct batch 
     reader->pace.records += batch->count;
 }
 
-/* In the field's own unit. */
-struct time_span {
-    int64_t earliest, latest;
-    uint64_t disorder; /* The most that a time trails one before it. */
-};
-
-static struct time_span convert_times(struct column field, uint64_t unit, size_t count,
-                                      weir_time *restrict times)
-{
-    struct time_span span = {INT64_MAX, INT64_MIN, 0};
-    for (size_t i = 0; i < count; i++) {
-        int64_t time = load_i64(column_at(field, i));
-        span.earliest = min_time(span.earliest, time);
-        span.latest = max_time(span.latest, time);
-        uint64_t delay = (uint64_t)span.latest - (uint64_t)time;
-        span.disorder = delay > span.disorder ? delay : span.disorder;
-        times[i] = (weir_time)((uint64_t)time * unit);
-    }
-    return span;
-}
-
 static bool time_fits(int64_t time, weir_unit unit)
 {
     wide_int nanoseconds = (wide_int)time * unit;
@@ -155,7 +135,7 @@ static bool emit_by_field(struct reader *reader, struct split *split, const char
     const struct source *source = reader->source;
     const weir_field *field = source->time_field;
     struct column column = field_column(field, source->node.ports[PORT_MAIN].schema, records);
-    struct time_span span = convert_times(column, field->unit, count, reader->times);
+    struct time_span span = scan_times(column, field->unit, count, reader->times);
     if (!time_fits(span.earliest, field->unit) || !time_fits(span.latest, field->unit)) {
         return false;
     }

@@ -19,6 +19,8 @@ static bool has_same_form(const weir_field *a, const weir_field *b)
 
 static weir_time convert_time(weir_time time, weir_unit from, weir_unit to)
 {
+    assert(from != WEIR_NO_UNIT && to != WEIR_NO_UNIT);
+
     return from > to ? clamp_time((wide_int)time * (from / to)) : time / (to / from);
 }
 

@@ -159,7 +159,7 @@ static void consume(struct stage *stage, size_t input, const struct batch *batch
             stage_select(stage, node_input_schema(stage->node, input), batch, triage.prompt);
         take_prompt(sender, &prompt);
     }
-    outlet_shuffle(stage->outlet, FRAME_RECORDS, batch, triage.late);
+
     outlet_shuffle(stage->outlet, FRAME_RECORDS, batch, triage.stragglers);
     stage_count(stage, WEIR_STAT_BETWEEN_WINDOWS, triage.between);
 }

@@ -268,13 +268,22 @@ static size_t take_due(struct session_store *sessions, char **entries)
     struct timer_list *due = &sessions->timers.due;
     size_t taken = min_size(due->count, sessions->store.stage->batch_size);
     due->count -= taken;
+    for (size_t i = 0; i < taken; i++) {
+        __builtin_prefetch(
+            table_value_of(&sessions->table, (uint32_t)due->items[due->count + i].handle));
+    }
     size_t count = 0;
     for (size_t i = 0; i < taken; i++) {
         struct timer timer = due->items[due->count + i];
         struct key_sessions *entry =
             (struct key_sessions *)table_value_of(&sessions->table, (uint32_t)timer.handle);
-        if (entry->due == timer.time && !is_vacant(entry)) {
-            entry->due = NO_TIMER;
+        if (entry->due != timer.time || is_vacant(entry)) {
+            continue;
+        }
+        entry->due = NO_TIMER;
+        if (!entry->earlier && entry->latest.end > sessions->timers.now) {
+            wake_by(sessions, entry, entry->latest.end); /* It has only grown. */
+        } else {
             entries[count++] = (char *)entry;
         }
     }

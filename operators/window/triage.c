@@ -51,6 +51,9 @@ struct triage triage_batch(struct stage *stage, const struct batch *batch, weir_
         enum verdict verdict = window->kind == FIXED_WINDOWS ? judge_fixed(window, &cell, time, met)
                                : time > met                  ? PROMPT
                                                              : STRAGGLER;
+        if (verdict == LATE && stage->outlet) {
+            verdict = STRAGGLER; /* Only the receiver can say, and it needs them all in order. */
+        }
         if (verdict == PROMPT) {
             positions[prompt++] = (uint32_t)i;
         } else {

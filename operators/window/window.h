@@ -65,7 +65,7 @@ static inline weir_time window_watermark(const struct window *window, weir_time 
 
 struct triage {
     struct selection prompt;
-    struct selection late;       /* No window can take them. */
+    struct selection late;       /* No window can take them. Always empty in a sender. */
     struct selection stragglers; /* It depends on the windows' state. */
     size_t between;              /* In no window, and not late. */
 };

@@ -19,6 +19,14 @@ static inline const char *column_at(struct column column, size_t index)
     return column.first + index * column.stride;
 }
 
+/* The next batch usually lies straight after this one, and its first pass does too little work to
+ * hide the wait for memory. So a busier pass over this batch calls this with each value. */
+static inline void prefetch_next_batch(const char *value, struct column column, size_t count)
+{
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be past the end of the array. */
+    __builtin_prefetch((const void *)((uintptr_t)value + count * column.stride));
+}
+
 /* Some positions in a batch, in rising order. */
 struct selection {
     const uint32_t *positions; /* NULL selects the first `count`. */

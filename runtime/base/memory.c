@@ -56,6 +56,14 @@ static struct block *allocate_block(size_t size)
     return posix_memalign(&block, CACHE_LINE, size) == 0 ? memset(block, 0, size) : NULL;
 }
 
+static void link_block(struct block *block)
+{
+    *block->link = block;
+    if (block->next) {
+        block->next->link = &block->next;
+    }
+}
+
 static void *new_block(struct memory *memory, size_t size)
 {
     struct block *block = NULL;
@@ -69,10 +77,7 @@ static void *new_block(struct memory *memory, size_t size)
     }
     block->next = memory->blocks;
     block->link = &memory->blocks;
-    if (block->next) {
-        block->next->link = &block->next;
-    }
-    memory->blocks = block;
+    link_block(block);
     return block + 1;
 }
 
@@ -174,6 +179,43 @@ void memory_release(struct memory *memory)
     }
 }
 
+/* The kernel moves a mapping's pages, so nothing is copied or faulted in twice. NULL if it cannot.
+ */
+static void *remap(struct memory *memory, void *bytes, size_t size, size_t new_size)
+{
+    struct block *block = (struct block *)bytes - 1;
+    if (is_cell(size) || !block->mapped_size || new_size > LARGEST_BLOCK) {
+        return NULL;
+    }
+    size_t mapped_size = round_up(sizeof *block + new_size, HUGE_PAGE);
+    block = mremap(block, block->mapped_size, mapped_size, MREMAP_MAYMOVE);
+    if (block == MAP_FAILED) {
+        return NULL;
+    }
+    block->mapped_size = mapped_size;
+    link_block(block);
+    gauge_add(&memory->bytes, (int64_t)(new_size - size));
+    return block + 1;
+}
+
+static void *try_extend(struct memory *memory, void *bytes, size_t size, size_t new_size)
+{
+    if (!bytes) {
+        return memory_try(memory, new_size);
+    }
+    void *moved = new_size == size ? bytes : remap(memory, bytes, size, new_size);
+    if (!moved && (moved = memory_try(memory, new_size))) {
+        memcpy(moved, bytes, size);
+        memory_put(memory, bytes, size);
+    }
+    return moved;
+}
+
+void *memory_extend(struct memory *memory, void *bytes, size_t size, size_t new_size)
+{
+    return or_escape(memory, try_extend(memory, bytes, size, new_size));
+}
+
 void *memory_try_grow(struct memory *memory, void *items, size_t item_size, size_t *capacity,
                       size_t needed)
 {
@@ -185,15 +227,8 @@ void *memory_try_grow(struct memory *memory, void *items, size_t item_size, size
     if (__builtin_mul_overflow(grown, item_size, &size)) {
         size = SIZE_MAX;
     }
-    void *moved = memory_try(memory, size);
-    if (!moved) {
-        return NULL;
-    }
-    if (items) {
-        memcpy(moved, items, *capacity * item_size);
-        memory_put(memory, items, *capacity * item_size);
-    }
-    *capacity = grown;
+    void *moved = try_extend(memory, items, *capacity * item_size, size);
+    *capacity = moved ? grown : *capacity;
     return moved;
 }
 

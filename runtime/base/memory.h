@@ -32,6 +32,9 @@ void *memory_get(struct memory *memory, size_t size);
 /* `size` is what was asked for. Accepts NULL. */
 void memory_put(struct memory *memory, void *bytes, size_t size);
 
+/* Makes an allocation, or NULL, at least as large as it was. The new part is zeroed. */
+void *memory_extend(struct memory *memory, void *bytes, size_t size, size_t new_size);
+
 noreturn void memory_escape(struct memory *memory);
 void memory_release(struct memory *memory);
 

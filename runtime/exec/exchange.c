@@ -121,9 +121,9 @@ KERNEL void choose_receivers(struct key_shape shape, uint64_t seed, struct colum
                              uint8_t *restrict receivers)
 {
     for (size_t i = 0; i < selection.count; i++) {
-        uint32_t hash =
-            (uint32_t)key_hash(shape, seed, column_at(keys, selection_at(selection, i)));
-        receivers[i] = (uint8_t)(hash * choices >> 32);
+        const char *key = column_at(keys, selection_at(selection, i));
+        prefetch_next_batch(key, keys, selection.count);
+        receivers[i] = (uint8_t)(key_shuffle_hash(shape, seed, key) * choices >> 32);
     }
 }
 

@@ -9,7 +9,7 @@
 #include "runtime/exec/waker.h"
 
 /* A turn ends after about this many batches, so that tasks share the workers. */
-enum { TURN_BATCHES = 64 };
+enum { TURN_BATCHES = 32 };
 
 struct inlet {
     struct channel *channel;

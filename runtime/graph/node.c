@@ -185,7 +185,7 @@ bool node_use_event_time(struct node *node, int64_t span)
                                  "weir_set_explicit_watermarks)");
     }
     node->demand.tick = min_time(max_time(span, SHORTEST_TICK), LONGEST_TICK);
-    node->demand.lead = node->input.replayed ? max_time(span, 1) : 0;
+    node->demand.lead = node->input.replayed ? max_time(span / 4, 1) : 0;
     return true;
 }
 

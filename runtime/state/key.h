@@ -100,16 +100,34 @@ KERNEL weir_str key_spilled_bytes(struct key_shape shape, const char *key)
     return bytes;
 }
 
-/* Tables take the high bits and the shuffle the low half, so neither skews the other. */
+#define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+
+KERNEL uint64_t scramble(uint64_t word)
+{
+    wide_uint product = (wide_uint)word * GOLDEN_RATIO;
+    return (uint64_t)(product >> 64) ^ (uint64_t)product;
+}
+
+/* One word that stands for the whole key. A spilled key's pointer plays no part. */
+KERNEL uint64_t key_digest(struct key_shape shape, uint64_t seed, const char *key)
+{
+    uint64_t digest = seed ^ (key_is_spilled(shape, key) ? 0 : key_word(key, 0));
+    for (size_t i = 1; i < shape.words; i++) {
+        digest = scramble(digest) ^ key_word(key, i);
+    }
+    return digest;
+}
+
+/* For tables. Only its high bits are mixed. */
 KERNEL uint64_t key_hash(struct key_shape shape, uint64_t seed, const char *key)
 {
-    uint64_t hash = seed;
-    for (size_t i = 0; i < shape.words; i++) {
-        uint64_t word = i == 0 && key_is_spilled(shape, key) ? 0 : key_word(key, i);
-        wide_uint product = (wide_uint)(hash ^ word) * UINT64_C(0x9e3779b97f4a7c15);
-        hash = (uint64_t)(product >> 64) ^ (uint64_t)product;
-    }
-    return hash;
+    return key_digest(shape, seed, key) * GOLDEN_RATIO;
+}
+
+/* For the shuffle. It comes from other bits, so that each task's keys still spread over a table. */
+KERNEL uint32_t key_shuffle_hash(struct key_shape shape, uint64_t seed, const char *key)
+{
+    return (uint32_t)scramble(key_digest(shape, seed, key));
 }
 
 /* Decides equality without a branch, but misses equal keys that have spilled. */

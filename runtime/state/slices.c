@@ -69,8 +69,32 @@ struct slice *slices_close_first(struct slices *slices)
     return slice;
 }
 
-/* A batch mostly spans a few slides, so its slices are numbered from its earliest, and each is
- * looked up once. Returns false if it spans too many for that. */
+/* Around a boundary, records fall on either side at random. Returns false if they do not all lie in
+ * `slice` and one neighbour. */
+static bool find_two_tables(struct slices *slices, struct slice *slice, const struct batch *batch,
+                            struct table **tables)
+{
+    size_t outsider = 0;
+    while (outsider + 1 < batch->count && cell_holds(&slice->cell, batch->times[outsider])) {
+        outsider++;
+    }
+    struct slice *other = slices_at(slices, batch->times[outsider]);
+    struct slice *earlier = other->cell.start < slice->cell.start ? other : slice;
+    struct slice *later = earlier == other ? slice : other;
+    weir_time boundary = later->cell.start;
+    if (earlier->cell.end < boundary || batch->earliest < earlier->cell.start ||
+        batch->latest >= later->cell.end) {
+        return false;
+    }
+    struct table *const sides[] = {&earlier->table, &later->table};
+    for (size_t i = 0; i < batch->count; i++) {
+        tables[i] = sides[batch->times[i] >= boundary];
+    }
+    return true;
+}
+
+/* Otherwise a batch mostly spans a few slides, so its slices are numbered from its earliest, and
+ * each is looked up once. Returns false if it spans too many for that. */
 static bool find_nearby_tables(struct slices *slices, const struct batch *batch,
                                struct table **tables)
 {
@@ -105,7 +129,8 @@ size_t slices_upsert(struct slices *slices, const struct batch *batch, struct co
         return table_upsert(&slice->table, keys, batch->count, values);
     }
     struct table **tables = stage_scratch(slices->stage, batch->count * sizeof(struct table *));
-    if (!find_nearby_tables(slices, batch, tables)) {
+    if (!find_two_tables(slices, slice, batch, tables) &&
+        !find_nearby_tables(slices, batch, tables)) {
         for (size_t i = 0; i < batch->count; i++) {
             tables[i] = &slices_at(slices, batch->times[i])->table;
         }

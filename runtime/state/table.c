@@ -4,9 +4,14 @@
 
 enum {
     FIRST_CAPACITY = 1,
-    /* A small table can afford a sparse index, in which nearly every key is in its own slot. */
-    LARGEST_SPARSE_CAPACITY = 1 << 12,
+    SLOTS_PER_ENTRY = 4,
+    /* A small table whose keys keep recurring is given an index so sparse that nearly every key is
+     * in its own slot. A branch on that is then cheaper than avoiding one. */
+    HOT_SLOTS_PER_ENTRY = 32,
+    HOT_LOOKUPS_PER_ENTRY = 16,
+    LARGEST_HOT_CAPACITY = 1 << 12,
     PROBE_GROUP = 256,
+    INDEXING_LOOKAHEAD = 32,
 };
 
 static size_t slot_count(const struct table *table)
@@ -24,50 +29,70 @@ static char *entry_of(const struct table *table, uint32_t handle)
     return table->entries + (size_t)handle * 8;
 }
 
-KERNEL size_t home_slot(struct key_shape shape, const struct table *table, const char *key)
+KERNEL uint64_t hash_of(struct key_shape shape, const struct table *table, const char *key)
 {
-    return key_hash(shape, *table->key->seed, key) >> table->shift;
+    return key_hash(shape, *table->key->seed, key);
+}
+
+/* The bits of the hash just below those that choose the slot. */
+static uint32_t tag_of(const struct table *table, uint64_t hash)
+{
+    return (uint32_t)(hash << (64 - table->shift) >> 32) & table->tag_mask;
+}
+
+static uint32_t handle_in(const struct table *table, uint32_t slot)
+{
+    return slot & ~table->tag_mask;
 }
 
 KERNEL void index_entries(struct key_shape shape, struct table *table)
 {
     size_t mask = slot_count(table) - 1;
-    size_t step = table->entry_size / 8;
-    for (size_t handle = step; handle <= table->count * step; handle += step) {
-        size_t slot = home_slot(shape, table, entry_of(table, (uint32_t)handle));
+    for (size_t i = 0; i < table->count; i++) {
+        if (i + INDEXING_LOOKAHEAD < table->count) {
+            uint64_t later = hash_of(shape, table, table_keys(table, i + INDEXING_LOOKAHEAD).first);
+            __builtin_prefetch(&table->index[later >> table->shift]);
+        }
+        uint64_t hash = hash_of(shape, table, table_keys(table, i).first);
+        size_t slot = hash >> table->shift;
         while (table->index[slot] != 0) {
             slot = (slot + 1) & mask;
         }
-        table->index[slot] = (uint32_t)handle;
+        table->index[slot] = tag_of(table, hash) | table_handle_of(table, table_value_at(table, i));
     }
 }
 
-static void free_storage(struct table *table)
+static void free_index(struct table *table)
 {
-    if (table->entries) {
+    if (table->index) {
         memory_put(table->memory, table->index, slot_count(table) * sizeof *table->index);
-        memory_put(table->memory, table->entries, entries_size(table, table->capacity));
     }
+}
+
+static void free_entries(struct table *table)
+{
+    memory_put(table->memory, table->entries, entries_size(table, table->capacity));
+    table->entries = NULL;
 }
 
 /* No entry may be in the removed state. */
-static void resize(struct table *table, size_t capacity)
+static void resize(struct table *table, size_t capacity, bool hot)
 {
-    if (entries_size(table, capacity) / 8 > UINT32_MAX) {
+    size_t size = entries_size(table, capacity);
+    if (size / 8 > UINT32_MAX) {
         weir_job_fail(table->memory->job, WEIR_NO_MEMORY,
                       "one task's keyed state is over the limit of 32 GiB (raise the parallelism)");
         memory_escape(table->memory);
     }
-    unsigned bits = ceil_log2(capacity * (capacity <= LARGEST_SPARSE_CAPACITY ? 8 : 3));
-    uint32_t *index = memory_get(table->memory, sizeof *index << bits);
-    char *entries = memory_get(table->memory, entries_size(table, capacity));
-    if (table->count > 0) {
-        memcpy(entries, table->entries, entries_size(table, table->count));
-    }
-    free_storage(table);
-    table->index = index;
-    table->entries = entries;
+    table->entries =
+        memory_extend(table->memory, table->entries, entries_size(table, table->capacity), size);
     table->capacity = capacity;
+    table->hot = hot;
+    table->tag_mask = hot ? 0 : (uint32_t)(UINT64_MAX << ceil_log2(size / 8));
+
+    unsigned bits = ceil_log2(capacity * (hot ? HOT_SLOTS_PER_ENTRY : SLOTS_PER_ENTRY));
+    free_index(table);
+    table->index = memory_get(table->memory, sizeof *table->index << bits);
     table->shift = 64 - bits;
     WITH_KEY_SHAPE(table->key, index_entries, table);
 }
@@ -77,7 +102,7 @@ void table_init(struct table *table, struct memory *memory, const struct key_lay
 {
     *table = (struct table){
         .entry_size = key_size(key) + round_up(value_size, 8), .key = key, .memory = memory};
-    resize(table, FIRST_CAPACITY);
+    resize(table, FIRST_CAPACITY, false);
 }
 
 /* ---- Spilled keys, of which the table keeps its own copies ---- */
@@ -107,17 +132,19 @@ static void free_all_spilled(struct table *table)
 void table_free(struct table *table)
 {
     free_all_spilled(table);
-    free_storage(table);
+    free_index(table);
+    free_entries(table);
 }
 
 void table_clear(struct table *table)
 {
     free_all_spilled(table);
     size_t used = table->count;
-    table->count = 0;
+    table->count = table->lookups = 0;
     table->free_handle = 0;
     if (used < table->capacity / 16) {
-        resize(table, (size_t)1 << ceil_log2(used));
+        free_entries(table);
+        resize(table, (size_t)1 << ceil_log2(used), false);
     } else {
         memset(table->index, 0, slot_count(table) * sizeof *table->index);
         memset(table->entries, 0, entries_size(table, used));
@@ -127,14 +154,23 @@ void table_clear(struct table *table)
 /* ---- Lookup ---- */
 
 /* The slot that holds the key, or the empty one where it belongs. */
-KERNEL uint32_t *find_slot(struct key_shape shape, const struct table *table, const char *key)
+KERNEL uint32_t *find_slot(struct key_shape shape, const struct table *table, const char *key,
+                           uint64_t hash)
 {
     size_t mask = slot_count(table) - 1;
-    size_t slot = home_slot(shape, table, key);
-    while (table->index[slot] != 0 && !key_equal(shape, key, entry_of(table, table->index[slot]))) {
-        slot = (slot + 1) & mask;
+    uint32_t tag = tag_of(table, hash);
+    for (size_t at = hash >> table->shift;; at = (at + 1) & mask) {
+        uint32_t slot = table->index[at];
+        if (slot == 0 || ((slot & table->tag_mask) == tag &&
+                          key_equal(shape, key, entry_of(table, handle_in(table, slot))))) {
+            return &table->index[at];
+        }
     }
-    return &table->index[slot];
+}
+
+KERNEL uint32_t *find_key(struct key_shape shape, const struct table *table, const char *key)
+{
+    return find_slot(shape, table, key, hash_of(shape, table, key));
 }
 
 KERNEL uint32_t add_entry(struct key_shape shape, struct table *table, const char *key)
@@ -160,37 +196,85 @@ struct changes {
 KERNEL char *upsert_key(struct key_shape shape, struct table *table, const char *key,
                         struct changes *changes)
 {
-    uint32_t *slot = find_slot(shape, table, key);
+    uint64_t hash = hash_of(shape, table, key);
+    uint32_t *slot = find_slot(shape, table, key, hash);
     if (*slot == 0) {
         if (UNLIKELY(table->count == table->capacity && table->free_handle == 0)) {
-            resize(table, 2 * table->capacity);
-            slot = find_slot(shape, table, key);
+            resize(table, 2 * table->capacity, false);
+            slot = find_slot(shape, table, key, hash);
             changes->moved = true;
         }
         changes->added++;
-        *slot = add_entry(shape, table, key);
+        *slot = tag_of(table, hash) | add_entry(shape, table, key);
     }
-    return entry_of(table, *slot) + shape.words * 8;
+    return entry_of(table, handle_in(table, *slot)) + shape.words * 8;
 }
 
-/* The first pass tries only each key's own slot and has no branches, so its cache misses overlap.
- * The second deals with the keys that were not there. `tables` moves on by `step` with each key. */
-KERNEL void upsert_group(struct key_shape shape, struct table *const *tables, size_t step,
-                         struct column keys, size_t count, char **restrict values,
-                         struct changes *changes)
+__attribute__((noinline)) static char *upsert_missed(struct table *table, const char *key,
+                                                     struct changes *changes)
 {
-    uint32_t missed[PROBE_GROUP];
-    size_t miss_count = 0;
+    return WITH_KEY_SHAPE(table->key, upsert_key, table, key, changes);
+}
+
+/* In both probes, `tables` moves on by `step` with each key. */
+KERNEL void probe_hot(struct key_shape shape, struct table *const *tables, size_t step,
+                      struct column keys, size_t count, char **restrict values,
+                      struct changes *changes)
+{
+    const uint64_t seed = *tables[0]->key->seed;
+    for (size_t i = 0; i < count; i++) {
+        const struct table only = *tables[0];
+        if (UNLIKELY(changes->moved)) {
+            return; /* A table that has grown is no longer hot. */
+        }
+        for (const char *key = column_at(keys, i); i < count; i++, key += keys.stride) {
+            const struct table *table = step ? tables[i] : &only;
+            prefetch_next_batch(key, keys, count);
+            uint32_t handle = table->index[key_hash(shape, seed, key) >> table->shift];
+            char *entry = entry_of(table, step ? handle_in(table, handle) : handle);
+            if (UNLIKELY(handle == 0 || !key_words_equal(shape, key, entry))) {
+                break;
+            }
+            values[i] = entry + shape.words * 8;
+        }
+        if (i < count) {
+            values[i] = upsert_missed(tables[i * step], column_at(keys, i), changes);
+        }
+    }
+}
+
+/* Three passes, none of which branches on what it finds, so cache misses overlap and nothing is
+ * mispredicted. Only new keys, and the few that are not in their first two slots, take a fourth. */
+KERNEL void probe_group(struct key_shape shape, struct table *const *tables, size_t step,
+                        struct column keys, size_t count, char **restrict values,
+                        struct changes *changes)
+{
+    uint64_t hashes[PROBE_GROUP];
+    uint32_t handles[PROBE_GROUP];
+    uint16_t missed[PROBE_GROUP];
     const struct table only = *tables[0];
     const uint64_t seed = *only.key->seed;
     for (size_t i = 0; i < count; i++) {
         const struct table *table = step ? tables[i] : &only;
-        const char *key = column_at(keys, i);
-        uint32_t handle = table->index[key_hash(shape, seed, key) >> table->shift];
-        char *entry = entry_of(table, handle);
+        hashes[i] = key_hash(shape, seed, column_at(keys, i));
+        __builtin_prefetch(&table->index[hashes[i] >> table->shift]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct table *table = step ? tables[i] : &only;
+        size_t home = hashes[i] >> table->shift;
+        uint32_t tag = tag_of(table, hashes[i]);
+        home += (table->index[home] & table->tag_mask) != tag;
+        uint32_t slot = table->index[home & (slot_count(table) - 1)];
+        handles[i] = handle_in(table, slot) & -(uint32_t)((slot & table->tag_mask) == tag);
+        __builtin_prefetch(entry_of(table, handles[i]));
+        prefetch_next_batch(column_at(keys, i), keys, count);
+    }
+    size_t miss_count = 0;
+    for (size_t i = 0; i < count; i++) {
+        char *entry = entry_of(step ? tables[i] : &only, handles[i]);
         values[i] = entry + shape.words * 8;
-        missed[miss_count] = (uint32_t)i;
-        miss_count += (handle == 0) | !key_words_equal(shape, key, entry);
+        missed[miss_count] = (uint16_t)i;
+        miss_count += (handles[i] == 0) | !key_words_equal(shape, column_at(keys, i), entry);
     }
     for (size_t m = 0; m < miss_count; m++) {
         size_t i = missed[m];
@@ -201,14 +285,18 @@ KERNEL void upsert_group(struct key_shape shape, struct table *const *tables, si
 KERNEL size_t upsert_all(struct key_shape shape, struct table *const *tables, size_t step,
                          struct column keys, size_t count, char **values)
 {
-    /* Growth leaves earlier pointers stale. By then every key is in, so one more round is final. */
+    /* Growth leaves earlier pointers stale. It is rare, so everything is simply looked up again. */
     struct changes changes = {.moved = true};
     while (changes.moved) {
         changes.moved = false;
+        if (tables[0]->hot) {
+            probe_hot(shape, tables, step, keys, count, values, &changes);
+            continue;
+        }
         for (size_t i = 0; i < count; i += PROBE_GROUP) {
             struct column group = {column_at(keys, i), keys.stride};
-            upsert_group(shape, tables + i * step, step, group, min_size(PROBE_GROUP, count - i),
-                         values + i, &changes);
+            probe_group(shape, tables + i * step, step, group, min_size(PROBE_GROUP, count - i),
+                        values + i, &changes);
         }
     }
     return changes.added;
@@ -216,6 +304,11 @@ KERNEL size_t upsert_all(struct key_shape shape, struct table *const *tables, si
 
 size_t table_upsert(struct table *table, struct column keys, size_t count, char **values)
 {
+    table->lookups += count;
+    if (!table->hot && table->capacity <= LARGEST_HOT_CAPACITY && table->free_handle == 0 &&
+        table->lookups > HOT_LOOKUPS_PER_ENTRY * table->capacity + PROBE_GROUP) {
+        resize(table, table->capacity, true);
+    }
     return WITH_KEY_SHAPE(table->key, upsert_all, &table, 0, keys, count, values);
 }
 
@@ -227,12 +320,12 @@ size_t tables_upsert(struct table *const *tables, struct column keys, size_t cou
 
 char *table_upsert_one(struct table *table, const void *key)
 {
-    return WITH_KEY_SHAPE(table->key, upsert_key, table, key, &(struct changes){0});
+    return upsert_missed(table, key, &(struct changes){0});
 }
 
 char *table_find(const struct table *table, const void *key)
 {
-    uint32_t handle = *WITH_KEY_SHAPE(table->key, find_slot, table, key);
+    uint32_t handle = handle_in(table, *WITH_KEY_SHAPE(table->key, find_key, table, key));
     return handle != 0 ? table_value_of(table, handle) : NULL;
 }
 
@@ -240,9 +333,11 @@ char *table_find(const struct table *table, const void *key)
 KERNEL void unindex(struct key_shape shape, struct table *table, const char *key)
 {
     size_t mask = slot_count(table) - 1;
-    size_t hole = (size_t)(find_slot(shape, table, key) - table->index);
+    size_t hole = (size_t)(find_key(shape, table, key) - table->index);
     for (size_t slot = (hole + 1) & mask; table->index[slot] != 0; slot = (slot + 1) & mask) {
-        size_t home = home_slot(shape, table, entry_of(table, table->index[slot]));
+        size_t home =
+            hash_of(shape, table, entry_of(table, handle_in(table, table->index[slot]))) >>
+            table->shift;
         if (((slot - home) & mask) >= ((slot - hole) & mask)) {
             table->index[hole] = table->index[slot];
             hole = slot;

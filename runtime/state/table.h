@@ -5,6 +5,7 @@
  *
  * Entries are dense and in order of insertion, so that firing a window is a plain scan and the
  * seed never shows in the output. A slot holds its entry's handle: the offset in 8-byte words.
+ * The bits that handles do not need hold more of the hash, so most other keys are passed unread.
  * Handles last until the entry is removed. Pointers last only until the next key is added. */
 #ifndef RUNTIME_TABLE_H
 #define RUNTIME_TABLE_H
@@ -15,9 +16,12 @@ struct table {
     uint32_t *index;
     char *entries;
     unsigned shift; /* From a hash to its slot. */
+    uint32_t tag_mask;
     uint32_t free_handle;
     size_t count; /* Includes removed entries, whose values are zero, until they are reused. */
     size_t capacity;
+    size_t lookups; /* Since it was last empty. */
+    bool hot;
     size_t entry_size;
     const struct key_layout *key;
     struct memory *memory;
