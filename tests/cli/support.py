@@ -88,10 +88,10 @@ class Case(unittest.TestCase):
             self.addCleanup(process.stdin.close)
         return process
 
-    def start(self, arguments, program=(WEIR, "run")):
+    def start(self, arguments, program=(WEIR, "run"), **options):
         """A running process, with its output in `out` and `err`."""
         process = self.spawn([*program, *shlex.split(arguments)], stdin=subprocess.PIPE,
-                             stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+                             stdout=subprocess.PIPE, stderr=subprocess.PIPE, **options)
         process.out = Lines(process.stdout)
         process.err = Lines(process.stderr)
         return process

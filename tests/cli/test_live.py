@@ -2,6 +2,7 @@
 
 import os
 import pty
+import resource
 import select
 import signal
 import socket
@@ -24,8 +25,8 @@ class Live(Case):
         self.addCleanup(connection.close)
         return job, connection
 
-    def listen(self, arguments):
-        job = self.start(f"--listen 0 {arguments}")
+    def listen(self, arguments, **options):
+        job = self.start(f"--listen 0 {arguments}", **options)
         job.port = int(job.err.until("listening").split()[-1])
         return job
 
@@ -100,6 +101,14 @@ class Live(Case):
         job.err.until('no column "t"')
         self.connect(job, b"t\n1\n7\n")
         self.assertEqual(job.out.until("on-time"), "0,5,1,on-time")
+
+    def test_a_listener_with_few_descriptors_loses_no_client(self):
+        job = self.listen("--columns n --ingestion-time --tumbling 1d", preexec_fn=lambda:
+                          resource.setrlimit(resource.RLIMIT_NOFILE, (32, 32)))
+        for _ in range(100):
+            self.connect(job, b"1\n")
+        job.send_signal(signal.SIGINT)
+        job.err.until("100 rows read")
 
     def test_a_port_that_is_taken_is_named(self):
         job = self.listen("")

@@ -33,10 +33,18 @@ static bool forwards_rows(const struct plan *plan)
     return plan->window == OPTION_COUNT && !plan->text[OPTION_SELECT];
 }
 
+/* By ingestion time, only a listener's rows can be late, because its splits come and go. */
+static bool can_be_late(const struct plan *plan)
+{
+    char *const *text = plan->text;
+    return has_time_window(plan) &&
+           (source_is_bounded(plan->options) || text[OPTION_MAX_LAG] ||
+            (text[OPTION_LISTEN] && !text[OPTION_PROCESSING_TIME]) || text[OPTION_IDLE_TIMEOUT]);
+}
+
 static bool prints_late_rows(const struct plan *plan)
 {
-    return has_time_window(plan) && !plan->text[OPTION_DROP_LATE] &&
-           (source_is_bounded(plan->options) || plan->text[OPTION_MAX_LAG]);
+    return can_be_late(plan) && !plan->text[OPTION_DROP_LATE];
 }
 
 /* ---- The record ---- */
@@ -256,7 +264,7 @@ static void plan_side_outputs(const struct plan *plan, weir_stream *window)
     if (text[OPTION_LATE_OUTPUT] || prints_late_rows(plan)) {
         set_aside(plan, weir_side(window, WEIR_LATE), text[OPTION_LATE_OUTPUT], "late",
                   report_late_rows);
-    } else if (has_time_window(plan) && plan->time_field) {
+    } else if (has_time_window(plan)) {
         weir_discard(weir_side(window, WEIR_LATE));
     }
     if (text[OPTION_MAX_JUMP]) {

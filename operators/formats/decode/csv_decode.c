@@ -1,10 +1,13 @@
 /* CSV is decoded a block at a time. A block in which every row is well formed, has the header's
- * width and converts is done by vectors and columns. Any other is done again row by row. */
+ * width and converts is done by vectors and columns. Any other is halved until it is small, and
+ * then done row by row, so that a bad row slows only its neighbours. */
 #include "operators/formats/decode/columns.h"
 #include "operators/formats/decode/convert.h"
 #include "operators/formats/decode/csv_scan.h"
 #include "operators/formats/decode/csv_split.h"
 #include "operators/formats/text/shim.h"
+
+#define SMALLEST_BLOCK 256
 
 /* Whether the marks up to the last line end make rows of the grid's width. As the grid has as many
  * rows as there are line ends, it is enough that each of its rows finishes with one. */
@@ -131,20 +134,29 @@ static bool decode_row(const struct decoder *decoder, weir_str text, bool final,
     return true;
 }
 
+static size_t least(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
+
 void csv_decode(const struct decoder *decoder, weir_str text, bool final, struct decoded *out)
 {
+    size_t size = CSV_BLOCK_BYTES;
     while (out->consumed < text.length) {
-        size_t block_end = out->consumed + CSV_BLOCK_BYTES;
-        block_end = block_end < text.length ? block_end : text.length;
-        if (decode_block(decoder, str_between(text.data + out->consumed, text.data + block_end),
-                         out)) {
-            continue;
-        }
-        while (out->consumed < block_end) {
-            if (!decode_row(decoder, str_between(text.data + out->consumed, str_end(text)), final,
-                            out)) {
-                return;
+        const size_t start = out->consumed;
+        size = least(least(size, CSV_BLOCK_BYTES), text.length - start);
+        if (decode_block(decoder, (weir_str){text.data + start, size}, out)) {
+            size *= 2;
+        } else if (size > SMALLEST_BLOCK) {
+            size /= 2;
+        } else {
+            while (out->consumed < start + size) {
+                weir_str rest = str_between(text.data + out->consumed, str_end(text));
+                if (!decode_row(decoder, rest, final, out)) {
+                    return;
+                }
             }
+            size = 2 * (out->consumed - start);
         }
     }
 }

@@ -25,6 +25,7 @@ struct reader {
     const char *address;
     int listener; /* Or -1. */
     unsigned port;
+    size_t accepted_in_drain;
 
     /* An assistant sets this before it looks for work, and an owner that frees a chunk clears it
      * and wakes the assistants, so that one of the two always sees the other. */

@@ -11,7 +11,7 @@
 #include "operators/formats/read/input.h"
 
 #define LOOPBACK "127.0.0.1"
-#define ACCEPT_RETRY weir_milliseconds(100)
+#define ACCEPT_RETRY weir_milliseconds(20)
 
 /* A listener's first split accepts the connections, and has no rows of its own. */
 #define ACCEPTOR 0
@@ -136,6 +136,7 @@ static void admit(struct reader *reader, weir_context *context, int fd, const st
     start_connection(reader, split, fd, name);
 }
 
+/* A drain still takes the clients that were waiting, of which there can be only so many. */
 static weir_read_result accept_connections(struct reader *reader, weir_context *context)
 {
     bool draining = weir_draining(context);
@@ -146,15 +147,16 @@ static weir_read_result accept_connections(struct reader *reader, weir_context *
         int fd = accept4(reader->listener, (struct sockaddr *)&peer, &size, SOCK_CLOEXEC);
         if (fd >= 0) {
             admit(reader, context, fd, (struct sockaddr *)&peer, size);
+            reader->accepted_in_drain += draining;
         } else {
             error = errno;
         }
     }
-    if (draining) {
+    if (draining && (error == EAGAIN || reader->accepted_in_drain > SOMAXCONN)) {
         return WEIR_READ_END;
     }
     /* With no descriptor to spare, clients wait in the backlog until another has left. */
-    if (error == 0 || error == EAGAIN) {
+    if (error == EAGAIN) {
         weir_wake_on_readable(context, reader->listener);
     } else {
         weir_wake_after(context, ACCEPT_RETRY);
