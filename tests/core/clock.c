@@ -89,7 +89,7 @@ TEST_EACH(on_threads_a_parked_worker_wakes_for_the_wall_clock, 2)
     variant == 0 ? weir_set_ingestion_time(source) : weir_set_processing_time(window);
     weir_to_callback(counted(window), note_time_and_drain, &fired);
     expect_ok(weir_job_start(job));
-    expect_ok(weir_push(inputs[0], &(reading){0}, 1));
+    queue(0, "0 a");
     expect_ok(weir_job_wait(job));
     ck_assert_int_lt(llabs(wall_clock() - fired), weir_hours(1).nanoseconds);
 }
@@ -152,6 +152,16 @@ TEST(waiting_for_a_job_that_cannot_go_on_fails_it)
     start();
     ck_assert_int_ne(weir_job_wait(job), WEIR_OK);
     ck_assert_str_ne(weir_job_error(job), "");
+}
+
+TEST(a_stall_moves_the_clock_and_runs_nothing)
+{
+    by_the_clock(1, weir_tumbling);
+    start();
+    queue(0, "0 a");
+    weir_driver_stall(job, weir_seconds(25));
+    finish();
+    expect_output(results, "20 30 a 1 on-time");
 }
 
 TEST(the_clock_cannot_be_moved_back)

@@ -204,10 +204,15 @@ void sum_values(weir_context *context, const void *records, size_t count, void *
 
 /* ---- Running ---- */
 
-void push(size_t input, const char *text)
+void queue(size_t input, const char *text)
 {
     reading readings[MOST_RECORDS];
     expect_ok(weir_push(inputs[input], readings, parse_into(readings, text)));
+}
+
+void push(size_t input, const char *text)
+{
+    queue(input, text);
     settle();
 }
 

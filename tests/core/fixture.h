@@ -101,6 +101,9 @@ weir_batch_fn sum_values;
 #define settle() expect_ok(weir_driver_settle(job))
 #define advance(seconds) expect_ok(weir_driver_advance(job, weir_seconds(seconds)))
 
+/* Pushes, and runs nothing. */
+void queue(size_t input, const char *text);
+
 /* Each of these settles afterwards. */
 void push(size_t input, const char *text);
 void push_watermark(size_t input, int64_t second);

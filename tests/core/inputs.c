@@ -212,7 +212,7 @@ TEST(a_drain_cuts_short_only_the_windows_that_are_open)
 {
     count_by_tens(live(1, weir_seconds(0)));
     start();
-    expect_ok(weir_push(inputs[0], (reading[]){{1000, {"a", 1}, 1}, {11000, {"a", 1}, 1}}, 2));
+    queue(0, "1 a, 11 a");
     weir_job_drain(job);
     expect_ok(weir_job_wait(job));
     expect_sequence(results, "0 10 a 1 on-time, 10 20 a 1 cut-short");
@@ -290,7 +290,7 @@ TEST(freeing_a_running_job_cancels_it)
     weir_on_close(copies, note_status);
     weir_discard(copies);
     expect_ok(weir_job_start(job));
-    expect_ok(weir_push(inputs[0], &(reading){0}, 1));
+    queue(0, "0 a");
     while (weir_stat(copies, WEIR_STAT_IN) == 0) {
         sched_yield();
     }

@@ -173,7 +173,7 @@ TEST(an_idle_job_parks_its_workers_and_wakes_for_a_record)
     count_by_tens(live(1, weir_seconds(0)));
     expect_ok(weir_job_start(job));
     wait_until_all_block();
-    expect_ok(weir_push(inputs[0], &(reading){.sensor = {"a", 1}}, 1));
+    queue(0, "0 a");
     finish();
     expect_output(results, "0 10 a 1 on-time");
 }
@@ -189,7 +189,7 @@ TEST(two_jobs_in_one_process_do_not_meet)
     expect_ok(weir_job_start(job));
     start_pusher(&feed);
 
-    expect_ok(weir_push(inputs[0], &(reading){.sensor = {"b", 1}}, 1));
+    queue(0, "0 b");
     weir_job_cancel(other);
     join_pusher(&feed);
     weir_job_free(other);

@@ -234,7 +234,7 @@ TEST_EACH(a_source_may_wait_on_a_descriptor_or_block_on_it_without_holding_a_wor
     to_gate(untimed_live(1), &other);
     expect_ok(weir_job_start(job));
     wait_until_all_block();
-    expect_ok(weir_push(inputs[0], &(reading){0}, 1));
+    queue(0, "0 a");
     wait_for(&other.reached);
     sem_post(&other.opened);
 

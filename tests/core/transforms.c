@@ -176,7 +176,7 @@ TEST(a_blocked_sink_holds_up_no_worker)
     expect_ok(weir_job_start(job));
     wait_for(&blocked.reached);
 
-    expect_ok(weir_push(inputs[0], &(reading){0}, 1));
+    queue(0, "0 a");
     wait_for(&other.reached);
     sem_post(&other.opened);
     sem_post(&blocked.opened);

@@ -160,6 +160,29 @@ TEST(the_watermark_is_worked_out_again_when_an_input_wakes)
     expect_watermark(window, at_second(90));
 }
 
+TEST(only_the_record_that_wakes_an_input_is_judged_from_before_the_waking)
+{
+    weir_job_set_batch_size(job, 3);
+    start_at(2, 0, 99);
+    go_idle(0);
+    go_idle(1);
+    queue(0, "101 a, 102 a");
+    push(0, "120 a, 103 a");
+    expect_output(late, "103 a 1");
+}
+
+TEST_EACH(a_further_window_misses_no_result_across_idleness, 10)
+{
+    weir_stream *source = live(1, weir_seconds(0));
+    weir_allow_idle(source);
+    counted(weir_tumbling(count_by_tens(source), weir_seconds(10)));
+    expect_ok(weir_driver_start(job, (uint64_t)variant));
+    push(0, "1 a, 1 b, 1 c, 1 d, 1 e, 1 f");
+    go_idle(0);
+    push_watermark(0, 10);
+    expect_output(results, "0 10 6 on-time");
+}
+
 TEST(time_ends_when_an_idle_input_does)
 {
     start_at(2, 5, 5);
@@ -209,6 +232,17 @@ TEST(each_record_starts_the_idle_timeout_again)
     expect_watermark(window, at_second(1));
     advance(1);
     expect_watermark(window, at_second(10));
+}
+
+TEST(an_input_with_a_backlog_does_not_idle_after_a_stall)
+{
+    start_with_idle_timeout();
+    push(0, "50 a");
+    queue(0, "60 a");
+    queue(1, "1 b");
+    weir_driver_stall(job, weir_hours(1));
+    settle();
+    expect_watermark(window, at_second(1));
 }
 
 /* ---- The limit on lag ---- */

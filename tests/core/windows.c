@@ -39,6 +39,18 @@ TEST(each_record_within_the_lateness_fires_its_window_again)
     expect_output(late, "5 a 42");
 }
 
+TEST(late_firings_keep_the_order_of_arrival_when_one_input_is_far_ahead)
+{
+    weir_stream *window = weir_tumbling(live(2, weir_seconds(0)), weir_seconds(10));
+    weir_set_lateness(window, weir_seconds(15));
+    watched(window);
+    start();
+    push_watermark(0, 30);
+    push_watermark(1, 20);
+    push(0, "11 a, 1 a");
+    expect_sequence(results, "10 20 1 late, 0 10 1 late");
+}
+
 TEST(a_record_is_not_late_while_one_of_its_sliding_windows_is_open)
 {
     weir_stream *source = replayed("10 a, 7 a, 4 a", weir_seconds(0));

@@ -140,8 +140,9 @@ static void draw_script(dice *rng, job_plan *plan)
 {
     size_t sent[MAX_SPLITS] = {0};
     bool ended[MAX_SPLITS] = {false};
+    size_t split = 0;
     for (size_t open = plan->split_count; open > 0;) {
-        size_t split = (size_t)between(rng, 0, (int64_t)plan->split_count - 1);
+        split = one_in(rng, 2) ? split : (size_t)between(rng, 0, (int64_t)plan->split_count - 1);
         if (!ended[split]) {
             step next = draw_step(rng, plan, split, sent[split]);
             sent[split] += next.count;

@@ -9,7 +9,7 @@
 #include "actual/actual.h"
 #include "reference/reference.h"
 
-enum { DEFAULT_SEEDS = 600, SEEDS_PER_LARGE_JOB = 100, RUNS_PER_JOB = 3 };
+enum { DEFAULT_SEEDS = 1200, SEEDS_PER_LARGE_JOB = 400, RUNS_PER_JOB = 3 };
 
 static int setting(const char *name, int otherwise)
 {
@@ -99,8 +99,8 @@ static void follow_script(built_job *built, const schedule *order)
     for (size_t i = 0; i < count && weir_job_status(built->job) == WEIR_OK; i++) {
         expect(built, "the status of a step", take_step(built, &steps[i]), WEIR_OK);
         bool same_input = i + 1 < count && steps[i + 1].split == steps[i].split;
-        if (!built->how.on_threads && !(same_input && one_in(&built->rng, 2))) {
-            weir_driver_settle(built->job);
+        if (!built->how.on_threads && !(same_input && !one_in(&built->rng, 3))) {
+            weir_driver_advance(built->job, weir_microseconds(300));
             expect_watermarks(built, i, order->watermarks.items[i]);
         }
     }
@@ -132,7 +132,9 @@ static void check_branch(built_job *built, size_t index, outcome *expected)
     }
     uint64_t late = outputs[LATE].count + outputs[RIGHT_LATE].count;
     expect_stat(built, branch->stream, WEIR_STAT_IN, expected->in);
-    expect_stat(built, branch->stream, WEIR_STAT_OUT, outputs[RESULTS].count);
+    if (!plan->first.fires_early) {
+        expect_stat(built, branch->stream, WEIR_STAT_OUT, outputs[RESULTS].count);
+    }
     expect_stat(built, branch->stream, WEIR_STAT_LATE, late);
     expect_stat(built, branch->stream, WEIR_STAT_UNMATCHED,
                 outputs[LEFT_UNMATCHED].count + outputs[RIGHT_UNMATCHED].count);
@@ -175,6 +177,9 @@ static bool run_agrees(built_job *built, const schedule *order, outcome *expecte
                                                : weir_driver_start(built->job, built->how.seed);
     if (status == WEIR_OK) {
         follow_script(built, order);
+        while (!built->how.on_threads && weir_driver_step(built->job)) {
+            weir_driver_stall(built->job, weir_microseconds(100));
+        }
         status = weir_job_wait(built->job);
     }
     if (status == WEIR_OK) {
@@ -259,7 +264,7 @@ int main(void)
     int seeds = setting("WEIR_SEEDS", DEFAULT_SEEDS);
     Suite *suite = suite_create("model");
     add_case(suite, "replayed", replayed_job_agrees_with_the_model, seeds);
-    add_case(suite, "live", live_job_agrees_with_the_model, (seeds + 1) / 2);
+    add_case(suite, "live", live_job_agrees_with_the_model, seeds);
     add_case(suite, "large", large_job_agrees_with_the_model,
              (seeds + SEEDS_PER_LARGE_JOB - 1) / SEEDS_PER_LARGE_JOB);
 

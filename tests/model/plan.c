@@ -82,6 +82,7 @@ static void draw_window(dice *rng, const job_plan *plan, operator_plan *window)
     } else {
         draw_extent(rng, plan, window, plan->kind != LARGE_JOB && one_in(rng, 12) ? 120 : 3);
         window->lateness = one_in(rng, 2) ? draw_duration(rng, plan, 1, 15) : 0;
+        window->fires_early = plan->kind != LARGE_JOB && one_in(rng, 6);
     }
     if (plan->kind != LARGE_JOB && one_in(rng, 5)) {
         window->key = "";
@@ -129,16 +130,16 @@ static operator_plan draw_second(dice *rng, const job_plan *plan, const operator
 {
     static const int kinds[] = {WEIR_SUM, WEIR_MIN, WEIR_MAX, WEIR_MEAN, WEIR_DISTINCT};
     operator_plan op = {.key = ""};
-    if (!is_window(first) || first->kind == COUNT_WINDOW || !one_in(rng, 3)) {
+    if (first->kind == PROCESS || first->kind == PASS || !one_in(rng, 3)) {
         return op;
     }
-    if (first->kind != SESSION && one_in(rng, 3)) {
+    if (first->kind <= SLIDING && one_in(rng, 3)) {
         op.kind = TOP;
         op.size = between(rng, 1, 5);
         return op;
     }
     op.kind = (operator_kind)between(rng, TUMBLING, SESSION);
-    op.key = one_in(rng, 2) ? first->key : "";
+    op.key = !is_join(first) && one_in(rng, 2) ? first->key : "";
     draw_extent(rng, plan, &op, 3);
     op.aggregates[0].kind = WEIR_COUNT;
     op.aggregates[1].kind = PICK(rng, kinds);

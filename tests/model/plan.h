@@ -69,6 +69,7 @@ typedef struct {
     int64_t slide;
     int64_t offset;
     int64_t lateness;
+    bool fires_early; /* Timing decides these results, so only the others are compared. */
     size_t aggregate_count;
     aggregate_plan aggregates[MAX_AGGREGATES];
 
@@ -81,7 +82,7 @@ typedef struct {
     bool rings_at_end;
 } operator_plan;
 
-/* A consumer of the sources, and what follows it if it is a window. */
+/* A consumer of the sources, and the window or top N that takes its results. */
 typedef struct {
     operator_plan first;
     operator_plan second;

@@ -28,6 +28,7 @@ static void print_operator(FILE *out, const char *prefix, const operator_plan *o
     print_setting(out, "slide", op->slide);
     print_setting(out, "offset", op->offset);
     print_setting(out, "lateness", op->lateness);
+    print_setting(out, "fires_early", op->fires_early);
     print_setting(out, "lower", op->lower);
     print_setting(out, "upper", op->upper);
     print_setting(out, "timeout", op->timeout);

@@ -76,8 +76,10 @@ weir_stream *build_process(const built_job *built, weir_stream *input, const ope
     return stream;
 }
 
-WEIR_TYPE(pair_type, pair, WEIR_FIELD(pair, left.name), WEIR_FIELD(pair, left.label),
-          WEIR_FIELD(pair, right.name), WEIR_FIELD(pair, right.label));
+/* A window that follows finds the left `id` as its `whole`. */
+WEIR_TYPE(pair_type, pair, {"whole", WEIR_KIND_INT, WEIR_NO_UNIT, offsetof(pair, left.id), 8},
+          WEIR_FIELD(pair, left.name), WEIR_FIELD(pair, left.label), WEIR_FIELD(pair, right.name),
+          WEIR_FIELD(pair, right.label));
 
 static void make_pairs(weir_context *context, const void *const *lefts, const void *const *rights,
                        void *results, size_t count, void *user)

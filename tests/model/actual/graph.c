@@ -87,8 +87,11 @@ static void build_join_branch(built_job *built, built_branch *branch, const oper
 static void build_second(built_job *built, built_branch *branch, const branch_plan *plan)
 {
     weir_stream *input = branch->stream;
-    if (plan->first.lateness != 0) {
+    if (plan->first.lateness != 0 || plan->first.fires_early) {
         input = weir_side(input, WEIR_FINAL);
+    }
+    if (one_in(&built->rng, 4)) {
+        input = weir_rebalance(input);
     }
     weir_stream *second = plan->second.kind == TOP
                               ? weir_top(input, (size_t)plan->second.size, aggregate_names[0])

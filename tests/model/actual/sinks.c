@@ -70,7 +70,9 @@ static void write_rows(weir_context *context, const void *records, size_t count,
                       weir_watermark(context));
             return;
         }
-        APPEND(sink->into, result);
+        if (result.firing != WEIR_FIRED_EARLY) {
+            APPEND(sink->into, result);
+        }
     }
 }
 

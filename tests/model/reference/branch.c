@@ -50,13 +50,13 @@ static outcome model_operator(const operator_plan *op, const schedule *order)
     return result;
 }
 
-/* On-time results are never late, so a further window gives what it would with no watermarks. */
+/* Results precede their watermark, so a further window gives what it would with no watermarks. */
 static rows model_second_window(const operator_plan *window, const rows *results)
 {
     schedule order = {0};
     for (size_t i = 0; i < results->count; i++) {
         const row *result = &results->items[i];
-        if (result->firing == WEIR_FIRED_ON_TIME) {
+        if (result->firing != WEIR_FIRED_LATE) {
             APPEND(&order.arrivals, (arrival){.record.whole = result->values[0].integer,
                                               .time = result->time,
                                               .watermark = WEIR_TIME_MIN,
