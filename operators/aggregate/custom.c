@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "operators/aggregate/builtin.h"
+#include "runtime/state/sort.h"
 
 static void yield_field(struct aggregate *aggregate, finish_fn *finish, const weir_field *field)
 {
@@ -51,25 +52,32 @@ void choose_custom(struct aggregation *aggregation, struct aggregate *aggregate,
 
 /* ---- All the records ---- */
 
-/* A kept record follows this header. Windows that overlap share it. */
-struct kept {
-    alignas(WEIR_MAX_ALIGNMENT) size_t holders;
-};
-
-struct holding {
-    struct stamp place;
-    struct kept *kept;
-};
-
+/* Each is a record's place in event-time order, and then a copy of it that owns its strings. */
 struct holdings {
-    struct holding *items;
+    char *items;
     size_t count, capacity;
 };
 
-static void hold(struct holdings *holdings, struct stage *stage, struct holding holding)
+static size_t holding_size(const struct schema *schema)
 {
-    APPEND(&stage->memory, *holdings) = holding;
-    holding.kept->holders++;
+    return sizeof(struct stamp) + round_up(schema->type.size, 8);
+}
+
+static void hold(struct holdings *holdings, struct stage *stage, struct stamp place,
+                 const char *record)
+{
+    const struct schema *schema = node_input_schema(stage->node, 0);
+    size_t size = holding_size(schema);
+    if (UNLIKELY(holdings->count == holdings->capacity)) {
+        holdings->items = memory_grow(&stage->memory, holdings->items, size, &holdings->capacity,
+                                      holdings->count + 1);
+    }
+    char *holding = holdings->items + holdings->count++ * size;
+    *(struct stamp *)holding = place;
+    char *copy = copy_small(holding + sizeof place, record, schema->type.size);
+    for (size_t p = 0; p < schema->pointer_count; p++) {
+        field_own_text(&schema->pointers[p], copy, &stage->memory);
+    }
 }
 
 static void add_records(const struct accumulator *self, struct stage *stage, char *const *blocks,
@@ -77,17 +85,21 @@ static void add_records(const struct accumulator *self, struct stage *stage, cha
 {
     const struct schema *schema = node_input_schema(stage->node, 0);
     for (size_t i = 0; i < feed->batch.count; i++) {
-        const char *record = batch_record(&feed->batch, schema, i);
-        struct holding holding = {batch_place(&feed->batch, schema, i),
-                                  record_keep(&stage->memory, schema, record, sizeof(struct kept))};
-        hold((struct holdings *)(blocks[i] + self->offset), stage, holding);
+        hold((struct holdings *)(blocks[i] + self->offset), stage,
+             batch_place(&feed->batch, schema, i), batch_record(&feed->batch, schema, i));
     }
+}
+
+static struct column places_of(const struct holdings *holdings, const struct stage *stage)
+{
+    return array_column(holdings->items, holding_size(node_input_schema(stage->node, 0)));
 }
 
 static void merge_holdings(struct holdings *into, const struct holdings *from, struct stage *stage)
 {
     for (size_t i = 0; i < from->count; i++) {
-        hold(into, stage, from->items[i]);
+        const struct stamp *place = (const struct stamp *)column_at(places_of(from, stage), i);
+        hold(into, stage, *place, (const char *)(place + 1));
     }
 }
 
@@ -95,40 +107,60 @@ DEFINE_MERGE(merge_records, struct holdings, merge_holdings)
 
 static void release_records(const struct accumulator *self, struct stage *stage, char *block)
 {
+    const struct schema *schema = node_input_schema(stage->node, 0);
     struct holdings *holdings = (struct holdings *)(block + self->offset);
-    for (size_t i = 0; i < holdings->count; i++) {
-        struct kept *kept = holdings->items[i].kept;
-        if (--kept->holders == 0) {
-            record_forget(&stage->memory, node_input_schema(stage->node, 0), kept, sizeof *kept);
+    for (size_t p = 0; p < schema->pointer_count; p++) {
+        for (size_t i = 0; i < holdings->count; i++) {
+            const char *record = column_at(places_of(holdings, stage), i) + sizeof(struct stamp);
+            field_free_text(&schema->pointers[p], record, &stage->memory);
         }
     }
-    memory_put(&stage->memory, holdings->items, holdings->capacity * sizeof *holdings->items);
+    memory_put(&stage->memory, holdings->items, holdings->capacity * holding_size(schema));
 }
 
-/* Records that one flat-map made share a place, and their fields then decide. */
-static int compare_holdings(const void *first, const void *second, void *schema)
+static int compare_records(const void *a, const void *b, void *schema)
 {
-    const struct holding *a = first;
-    const struct holding *b = second;
-    int order = stamp_before(b->place, a->place) - stamp_before(a->place, b->place);
-    return order != 0 ? order : record_compare(schema, a->kept + 1, b->kept + 1);
+    return record_compare(schema, a, b);
+}
+
+static void copy_in_order(const struct holdings *holdings, struct stage *stage, char *records)
+{
+    const struct schema *schema = node_input_schema(stage->node, 0);
+    size_t count = holdings->count;
+    size_t size = schema->type.size;
+    struct column held = places_of(holdings, stage);
+    struct arena before = stage->scratch;
+    struct stamp *places = stage_scratch(stage, count * sizeof *places);
+    column_gather(places, held, sizeof *places, select_all(count));
+    const uint32_t *order = sort_stamps(places, count, &stage->scratch, &stage->memory);
+    held.first += sizeof *places;
+    column_gather(records, held, size, (struct selection){order, count});
+
+    /* Records that one flat-map made share a place, and their fields then decide. */
+    for (size_t first = 0, end = 1; first < count; first = end++) {
+        while (end < count && !stamp_before(places[order[first]], places[order[end]])) {
+            end++;
+        }
+        if (end - first > 1) {
+            qsort_r(records + first * size, end - first, size, compare_records, (void *)schema);
+        }
+    }
+    arena_rewind(&stage->scratch, before);
 }
 
 static void finish_records(const struct aggregate *self, struct stage *stage,
                            const char *const *blocks, size_t count, struct output output)
 {
-    const struct schema *schema = node_input_schema(stage->node, 0);
-    size_t size = schema->type.size;
+    size_t size = node_input_schema(stage->node, 0)->type.size;
     for (size_t i = 0; i < count; i++) {
         const struct holdings *holdings = (const struct holdings *)(blocks[i] + self->offset);
-        qsort_r(holdings->items, holdings->count, sizeof *holdings->items, compare_holdings,
-                (void *)schema);
-        /* The result may point into these, so they stay until it has been passed on. */
+        struct arena before = stage->scratch;
         char *records = stage_scratch(stage, holdings->count * size);
-        for (size_t r = 0; r < holdings->count; r++) {
-            memcpy(records + r * size, holdings->items[r].kept + 1, size);
-        }
+        copy_in_order(holdings, stage, records);
         self->user_apply(records, holdings->count, output_at(output, i), self->user);
+        if (!field_is_pointer(&self->written)) { /* A string could point into the records. */
+            arena_rewind(&stage->scratch, before);
+        }
     }
 }
 

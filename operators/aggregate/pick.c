@@ -13,24 +13,18 @@ enum rule { FIRST, LAST, LEAST, GREATEST };
 
 static void release_text(struct stage *stage, const weir_field *stored, struct pick *pick)
 {
-    if (stored->kind == WEIR_KIND_STR && pick->present) {
-        weir_str text = weir_field_text(stored, pick->value);
-        memory_put(&stage->memory, (char *)text.data, text.length + 1);
+    if (stored->kind == WEIR_KIND_STR) {
+        field_free_text(stored, pick->value, &stage->memory);
     }
 }
 
-static void take_value(struct stage *stage, const weir_field *stored, struct pick *pick,
-                       const void *value)
+static inline void take_value(struct stage *stage, const weir_field *stored, struct pick *pick,
+                              const void *value)
 {
+    release_text(stage, stored, pick);
+    copy_small(pick->value, value, stored->size);
     if (stored->kind == WEIR_KIND_STR) {
-        weir_str text = weir_field_text(stored, value);
-        text.data = memcpy(memory_get(&stage->memory, text.length + 1), text.data, text.length);
-        release_text(stage, stored, pick);
-        memcpy(pick->value, &text, sizeof text);
-    } else if (stored->size == 8) {
-        store_u64(pick->value, load_u64(value));
-    } else {
-        memcpy(pick->value, value, stored->size);
+        field_own_text(stored, pick->value, &stage->memory);
     }
     pick->present = true;
 }

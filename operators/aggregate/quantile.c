@@ -78,35 +78,55 @@ static void merge_histogram(struct histogram *into, const struct histogram *from
     }
 }
 
-static uint64_t count_up_to(const struct word_set *buckets, uint64_t bucket)
+static uint64_t count_up_to(const uint64_t *words, size_t count, uint64_t bucket)
 {
-    uint64_t count = 0;
-    for (size_t i = 0; i < buckets->capacity; i++) {
-        count += (buckets->words[i] & BUCKET_MASK) <= bucket ? buckets->words[i] >> BUCKET_BITS : 0;
+    uint64_t values = 0;
+    for (size_t i = 0; i < count; i++) {
+        uint64_t is_above = (bucket - (words[i] & BUCKET_MASK)) >> 63;
+        values += words[i] >> BUCKET_BITS & (is_above - 1);
     }
-    return count;
+    return values;
 }
 
-static double value_at_quantile(const struct histogram *histogram, struct finishing finishing)
+/* `words` are the histogram's, without the empty ones. */
+static double find_quantile(const struct histogram *histogram, const uint64_t *words,
+                            double quantile)
 {
-    const struct word_set *buckets = &histogram->buckets;
-    uint64_t total = count_up_to(buckets, BUCKET_MASK);
+    size_t count = histogram->buckets.count;
+    double total = (double)count_up_to(words, count, BUCKET_MASK);
     /* The allowance keeps 0.07 * 100, which is a hair over 7, at rank 7. */
-    double rank = ceil(finishing.aggregate->quantile * (double)total * (1 - 0x1p-50));
-    if (total == 0 || rank <= 1 || rank >= (double)total) {
-        return total == 0 ? NAN : rank <= 1 ? histogram->least : histogram->greatest;
+    double rank = ceil(quantile * total * (1 - 0x1p-50));
+    if (rank <= 1 || rank >= total) {
+        return rank <= 1 ? histogram->least : histogram->greatest;
     }
     uint64_t low = bucket_of(load_u64(&histogram->least));
     uint64_t high = bucket_of(load_u64(&histogram->greatest));
     while (low < high) {
         uint64_t middle = (low + high) / 2;
-        if ((double)count_up_to(buckets, middle) >= rank) {
+        if ((double)count_up_to(words, count, middle) >= rank) {
             high = middle;
         } else {
             low = middle + 1;
         }
     }
     return fmin(fmax(middle_of(low), histogram->least), histogram->greatest);
+}
+
+static double value_at_quantile(const struct histogram *histogram, struct finishing finishing)
+{
+    const struct word_set *buckets = &histogram->buckets;
+    if (buckets->count == 0) {
+        return NAN;
+    }
+    struct arena before = finishing.stage->scratch;
+    uint64_t *words = stage_scratch(finishing.stage, (buckets->count + 1) * sizeof *words);
+    for (size_t i = 0, used = 0; i < buckets->capacity; i++) {
+        words[used] = buckets->words[i];
+        used += buckets->words[i] != 0;
+    }
+    double value = find_quantile(histogram, words, finishing.aggregate->quantile);
+    arena_rewind(&finishing.stage->scratch, before);
+    return value;
 }
 
 static void release_histogram(const struct accumulator *self, struct stage *stage, char *block)

@@ -5,13 +5,17 @@
 
 struct interval_joiner {
     struct joiner joiner;
+    struct table no_keys;    /* Stands for a slice that is not there. */
     struct timers deadlines; /* Of the records that had no partner when they came. */
 };
 
 static void open_interval(struct stage *stage)
 {
     joiner_open(stage);
-    timers_init(&((struct interval_joiner *)stage)->deadlines, &stage->memory);
+    struct interval_joiner *interval = (struct interval_joiner *)stage;
+    table_init(&interval->no_keys, &stage->memory, stage->node->inputs[LEFT]->key,
+               sizeof(struct chains));
+    timers_init(&interval->deadlines, &stage->memory);
 }
 
 /* How far after a record's own time its partners can be, at the least and at the most. */
@@ -25,16 +29,52 @@ static int64_t most_lead(const struct join *join, enum side side)
     return side == LEFT ? join->upper : -join->lower;
 }
 
-static void pair_in_slice(struct joiner *joiner, const struct slice *slice, const char *key,
-                          struct held *held, weir_time from, weir_time to)
+/* Pairs each record with those in the slice that holds the near end of its interval, or else in the
+ * one that holds only the far end. */
+static void pair_in_slices(struct interval_joiner *interval, struct column keys,
+                           struct held *const *records, size_t count, bool far_end)
 {
-    const struct chains *chains =
-        slice ? (const struct chains *)table_find(&slice->table, key) : NULL;
-    for (struct held *other = chains ? chains->of[!held->side] : NULL; other; other = other->next) {
-        if (other->time >= from && other->time <= to) {
-            bool is_left = held->side == LEFT;
-            joiner_pair(joiner, is_left ? held : other, is_left ? other : held,
-                        max_time(held->time, other->time));
+    struct joiner *joiner = &interval->joiner;
+    enum side side = records[0]->side;
+    int64_t least = least_lead(joiner->join, side);
+    int64_t most = most_lead(joiner->join, side);
+    struct table **tables = stage_scratch(&joiner->stage, count * sizeof(struct table *));
+    struct slice *slice = NULL;
+    for (size_t i = 0; i < count; i++) {
+        weir_time from = time_add(records[i]->time, least);
+        weir_time end = far_end ? time_add(records[i]->time, most) : from;
+        slice = slice && cell_holds(&slice->cell, end) ? slice : slices_find(&joiner->slices, end);
+        bool wanted = slice && !(far_end && cell_holds(&slice->cell, from));
+        tables[i] = wanted ? &slice->table : &interval->no_keys;
+    }
+
+    char **found = stage_scratch(&joiner->stage, count * sizeof *found);
+    struct held **chains = stage_scratch(&joiner->stage, count * sizeof(struct held *));
+    uint32_t *positions = stage_scratch(&joiner->stage, count * sizeof *positions);
+    tables_find(tables, keys, count, found);
+    size_t open = 0;
+    for (size_t i = 0; i < count; i++) {
+        chains[open] = found[i] ? ((const struct chains *)found[i])->of[!side] : NULL;
+        positions[open] = (uint32_t)i;
+        __builtin_prefetch(chains[open]);
+        open += chains[open] != NULL;
+    }
+    /* One step along every chain at a time, so that the cache misses overlap. */
+    while (open > 0) {
+        size_t steps = open;
+        open = 0;
+        for (size_t c = 0; c < steps; c++) {
+            struct held *held = records[positions[c]];
+            struct held *other = chains[c];
+            if (other->time >= time_add(held->time, least) &&
+                other->time <= time_add(held->time, most)) {
+                joiner_pair(joiner, side == LEFT ? held : other, side == LEFT ? other : held,
+                            max_time(held->time, other->time));
+            }
+            __builtin_prefetch(other->next);
+            chains[open] = other->next;
+            positions[open] = positions[c];
+            open += other->next != NULL;
         }
     }
 }
@@ -51,20 +91,13 @@ static void consume(struct stage *stage, size_t input, const struct batch *arriv
     }
     struct column keys = stage_keys(stage, side, &batch);
     struct held **copies = joiner_keep(joiner, side, &batch, keys);
-    const struct slice *first = NULL;
-    const struct slice *second = NULL;
+    pair_in_slices(interval, keys, copies, batch.count, false);
+    pair_in_slices(interval, keys, copies, batch.count, true);
     for (size_t i = 0; i < batch.count; i++) {
-        weir_time from = time_add(batch.times[i], least_lead(joiner->join, side));
-        weir_time to = time_add(batch.times[i], most_lead(joiner->join, side));
-        first =
-            first && cell_holds(&first->cell, from) ? first : slices_find(&joiner->slices, from);
-        second =
-            second && cell_holds(&second->cell, to) ? second : slices_find(&joiner->slices, to);
-        pair_in_slice(joiner, first, column_at(keys, i), copies[i], from, to);
-        pair_in_slice(joiner, second != first ? second : NULL, column_at(keys, i), copies[i], from,
-                      to);
         if (!copies[i]->matched) {
-            timers_add(&interval->deadlines, time_add(to, 1), (uintptr_t)copies[i]);
+            weir_time last_chance = time_add(batch.times[i], most_lead(joiner->join, side));
+            timers_add(&interval->deadlines, time_add(last_chance, 1),
+                       (union timer_handle){.pointer = copies[i]});
         }
     }
     joiner_flush(joiner);
@@ -82,8 +115,9 @@ static bool advance(struct stage *stage, struct mark mark)
         if (stage_must_yield(stage)) {
             return false;
         }
-        /* NOLINTNEXTLINE(performance-no-int-to-ptr): the handle was made from this pointer. */
-        const struct held *held = (const struct held *)due->items[--due->count].handle;
+        const struct held *held = due->items[--due->count].handle.pointer;
+        __builtin_prefetch(
+            due->items[due->count > LOOKAHEAD ? due->count - LOOKAHEAD : 0].handle.pointer);
         if (!held->matched) {
             joiner_report_unmatched(joiner, held->side, held + 1,
                                     time_add(held->time, max_time(most_lead(join, held->side), 0)));
@@ -95,7 +129,7 @@ static bool advance(struct stage *stage, struct mark mark)
     for (const struct slice *slice = slices_first(&joiner->slices);
          slice && time_add(slice->cell.end, kept_for) <= watermark;
          slice = slices_first(&joiner->slices)) {
-        joiner_drop(joiner, slices_close_first(&joiner->slices));
+        slices_recycle(&joiner->slices, slices_close_first(&joiner->slices));
     }
     stage_emit_mark(stage, mark);
     return true;

@@ -82,43 +82,26 @@ struct held **joiner_keep(struct joiner *joiner, enum side side, const struct ba
     char **values = stage_scratch(stage, batch->count * sizeof *values);
     struct held **copies = stage_scratch(stage, batch->count * sizeof(struct held *));
     slices_upsert(&joiner->slices, batch, keys, values);
+    size_t size = schema->type.size;
+    struct slice *slice = NULL;
     for (size_t i = 0; i < batch->count; i++) {
+        weir_time time = batch->times[i];
+        const char *record = batch_record(batch, schema, i);
+        size_t text_size =
+            schema->pointer_count > 0 ? records_text_size(schema, record, select_all(1)) : 0;
+        slice = slice && cell_holds(&slice->cell, time) ? slice : slices_at(&joiner->slices, time);
+
         struct held **chain = &((struct chains *)values[i])->of[side];
         struct held *held =
-            record_keep(&stage->memory, schema, batch_record(batch, schema, i), sizeof *held);
-        *held = (struct held){*chain, batch->times[i], stage_watermark_met(stage, batch, i), side,
-                              false};
-        *chain = copies[i] = held;
+            arena_get(&slice->arena, &stage->memory, sizeof *held + size + text_size);
+        *held = (struct held){*chain, slice->kept, {time}, side, false};
+        char *copy = copy_small(held + 1, record, size);
+        if (text_size > 0) {
+            records_move_text(schema, copy, 1, copy + size);
+        }
+        slice->kept = *chain = copies[i] = held;
     }
     return copies;
-}
-
-void joiner_visit(struct joiner *joiner, const struct slice *slice,
-                  void (*visit)(struct joiner *, const struct slice *, struct held *))
-{
-    for (size_t i = 0; i < slice->table.count; i++) {
-        const struct chains *chains = (const struct chains *)table_value_at(&slice->table, i);
-        for (enum side side = LEFT; side < SIDES; side++) {
-            for (struct held *held = chains->of[side], *next; held; held = next) {
-                next = held->next;
-                visit(joiner, slice, held);
-            }
-        }
-    }
-}
-
-static void forget(struct joiner *joiner, const struct slice *slice, struct held *held)
-{
-    (void)slice;
-    record_forget(&joiner->stage.memory, node_input_schema(joiner->stage.node, held->side), held,
-                  sizeof *held);
-}
-
-void joiner_drop(struct joiner *joiner, struct slice *slice)
-{
-    joiner_flush(joiner);
-    joiner_visit(joiner, slice, forget);
-    slices_recycle(&joiner->slices, slice);
 }
 
 /* ---- Output ---- */

@@ -12,6 +12,9 @@
 
 enum side { LEFT, RIGHT, SIDES };
 
+/* How many records ahead to prefetch. */
+enum { LOOKAHEAD = 16 };
+
 struct join {
     struct node node;
     weir_join_fn *join;
@@ -21,9 +24,12 @@ struct join {
 
 /* A kept record follows this header. */
 struct held {
-    alignas(WEIR_MAX_ALIGNMENT) struct held *next;
-    weir_time time;
-    weir_time watermark; /* The one that it met. */
+    alignas(WEIR_MAX_ALIGNMENT) struct held *next; /* Of its key and side. */
+    struct held *older;                            /* In its slice. */
+    union {
+        weir_time time;      /* In an interval join. */
+        weir_time watermark; /* In a window join: the one that it met. */
+    };
     enum side side;
     bool matched;
 };
@@ -65,13 +71,6 @@ void joiner_report_unmatched(struct joiner *joiner, enum side side, const void *
 
 /* Emits what has been gathered. */
 void joiner_flush(struct joiner *joiner);
-
-/* Calls `visit` with each record of a slice. It may free the record. */
-void joiner_visit(struct joiner *joiner, const struct slice *slice,
-                  void (*visit)(struct joiner *, const struct slice *, struct held *));
-
-/* Frees a closed slice and its records. */
-void joiner_drop(struct joiner *joiner, struct slice *slice);
 
 static inline weir_side_kind late_side(enum side side)
 {

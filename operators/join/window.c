@@ -21,6 +21,7 @@ struct window_joiner {
     bool firing;
     struct table rights;
     struct arena links;
+    struct link only_link;
     size_t next_slice, next_entry;
     struct held *next_left;
     const struct link *partners;
@@ -64,7 +65,10 @@ static void consume(struct stage *stage, size_t input, const struct batch *arriv
     if (kept_count > 0) {
         struct batch batch =
             stage_select(stage, schema, arrived, (struct selection){kept, kept_count});
-        joiner_keep(joiner, side, &batch, stage_keys(stage, side, &batch));
+        struct held **copies = joiner_keep(joiner, side, &batch, stage_keys(stage, side, &batch));
+        for (size_t i = 0; i < kept_count; i++) {
+            copies[i]->watermark = stage_watermark_met(stage, &batch, i);
+        }
     }
 }
 
@@ -100,13 +104,25 @@ static bool begin_window(struct window_joiner *window, wide_int reach)
     for (; first && first->cell.first_end <= end; first = slices_first(&joiner->slices)) {
         APPEND(&joiner->stage.memory, window->closed) = slices_close_first(&joiner->slices);
     }
-    for (size_t i = 0; i < window->closed.count; i++) {
+    for (size_t i = 0; window->closed.count > 1 && i < window->closed.count; i++) {
         index_rights(window, window->closed.items[i]);
     }
     window->next_end = end;
     window->next_slice = window->next_entry = 0;
     window->firing = true;
     return true;
+}
+
+/* A window of one slice needs no index: a key's two chains are side by side. */
+static const struct link *find_partners(struct window_joiner *window, const struct table *table,
+                                        const char *value)
+{
+    if (window->closed.count == 1) {
+        window->only_link.chain = ((const struct chains *)value)->of[RIGHT];
+        return window->only_link.chain ? &window->only_link : NULL;
+    }
+    const char *first = table_find(&window->rights, table_key_of(table, value));
+    return first ? *(const struct link *const *)first : NULL;
 }
 
 /* The next left record that may have partners, or NULL. */
@@ -119,12 +135,14 @@ static struct held *take_left(struct window_joiner *window)
             window->next_entry = 0;
             continue;
         }
+        const struct chains *later = (const struct chains *)table_value_at(
+            table, min_size(window->next_entry + LOOKAHEAD, table->count - 1));
+        __builtin_prefetch(later->of[LEFT]);
+        __builtin_prefetch(later->of[RIGHT]);
+
         const char *value = table_value_at(table, window->next_entry++);
-        const char *partners = table_find(&window->rights, table_key_of(table, value));
-        if (partners) {
-            window->partners = *(const struct link *const *)partners;
-            window->next_left = ((const struct chains *)value)->of[LEFT];
-        }
+        window->partners = find_partners(window, table, value);
+        window->next_left = window->partners ? ((const struct chains *)value)->of[LEFT] : NULL;
     }
     struct held *left = window->next_left;
     window->next_left = left ? left->next : NULL;
@@ -146,11 +164,16 @@ static void pair_left(struct window_joiner *window, struct held *left)
     }
 }
 
-static void report_if_unmatched(struct joiner *joiner, const struct slice *slice, struct held *held)
+static void drop_slice(struct joiner *joiner, struct slice *slice)
 {
-    if (!held->matched) {
-        joiner_report_unmatched(joiner, held->side, held + 1, clamp_time(slice->cell.last_end) - 1);
+    for (const struct held *held = slice->kept; held; held = held->older) {
+        if (!held->matched) {
+            joiner_report_unmatched(joiner, held->side, held + 1,
+                                    clamp_time(slice->cell.last_end) - 1);
+        }
     }
+    joiner_flush(joiner);
+    slices_recycle(&joiner->slices, slice);
 }
 
 static void end_window(struct window_joiner *window)
@@ -162,8 +185,7 @@ static void end_window(struct window_joiner *window)
         if (slice->cell.last_end > window->next_end) {
             window->closed.items[kept++] = slice;
         } else {
-            joiner_visit(joiner, slice, report_if_unmatched);
-            joiner_drop(joiner, slice);
+            drop_slice(joiner, slice);
         }
     }
     window->closed.count = kept;

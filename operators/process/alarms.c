@@ -36,7 +36,8 @@ static void queue_by(struct processor *processor, char *state, weir_time_domain 
     if (!alarms->queued[domain] || time < alarms->queued_for[domain]) {
         alarms->queued[domain] = true;
         alarms->queued_for[domain] = time;
-        timers_add(&processor->queues[domain], time, table_handle_of(&processor->table, state));
+        timers_add(&processor->queues[domain], time,
+                   (union timer_handle){table_handle_of(&processor->table, state)});
     }
 }
 
@@ -140,7 +141,7 @@ static void ring_keys(struct processor *processor, weir_time_domain domain, unsi
 static unsigned check_key(struct processor *processor, weir_time_domain domain, struct timer due)
 {
     const struct process *process = processor->process;
-    char *state = table_value_of(&processor->table, (uint32_t)due.handle);
+    char *state = table_value_of(&processor->table, due.handle.entry);
     struct alarms *alarms = alarms_of(processor, state);
     if (!alarms->queued[domain] || alarms->queued_for[domain] != due.time) {
         return NO_TIMER;
@@ -169,10 +170,14 @@ static void ring_some(struct processor *processor, weir_time_domain domain)
         char *state;
         unsigned timer;
     } *ringing = stage_scratch(stage, room * sizeof *ringing);
+    for (size_t i = due->count - room; i < due->count; i++) {
+        __builtin_prefetch(
+            alarms_of(processor, table_value_of(&processor->table, due->items[i].handle.entry)));
+    }
     size_t count = 0;
     for (size_t taken = 0; taken < room; taken++) {
         struct timer next = due->items[--due->count];
-        ringing[count] = (struct ringing){table_value_of(&processor->table, (uint32_t)next.handle),
+        ringing[count] = (struct ringing){table_value_of(&processor->table, next.handle.entry),
                                           check_key(processor, domain, next)};
         count += ringing[count].timer != NO_TIMER;
     }

@@ -1,5 +1,7 @@
 #include "operators/source/time_scan.h"
 
+#include "runtime/base/vector.h"
+
 static const struct time_span empty_span = {INT64_MAX, INT64_MIN, 0};
 
 static struct time_span scan_from(size_t first, struct time_span span, struct column field,
@@ -23,10 +25,6 @@ struct time_span scan_times_portably(struct column field, uint64_t unit, size_t 
 }
 
 #ifdef __x86_64__
-#include <immintrin.h>
-
-#define AVX512 __attribute__((target("avx512f,avx512dq")))
-
 enum { LANES = 8 };
 
 /* Eight masked loads take fewer cycles than one gather. */
@@ -71,10 +69,5 @@ AVX512 static struct time_span scan_avx512(struct column field, uint64_t unit, s
 
 struct time_span scan_times(struct column field, uint64_t unit, size_t count, weir_time *times)
 {
-#ifdef __x86_64__
-    if (count >= LANES && __builtin_cpu_supports("avx512dq")) {
-        return scan_avx512(field, unit, count, times);
-    }
-#endif
-    return scan_times_portably(field, unit, count, times);
+    return FASTEST(scan_avx512, scan_times_portably)(field, unit, count, times);
 }

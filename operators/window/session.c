@@ -77,7 +77,8 @@ static void wake_by(struct session_store *sessions, struct key_sessions *entry, 
 {
     if (entry->due == NO_TIMER || time < entry->due) {
         entry->due = time;
-        timers_add(&sessions->timers, time, table_handle_of(&sessions->table, (char *)entry));
+        timers_add(&sessions->timers, time,
+                   (union timer_handle){table_handle_of(&sessions->table, (char *)entry)});
     }
 }
 
@@ -270,13 +271,13 @@ static size_t take_due(struct session_store *sessions, char **entries)
     due->count -= taken;
     for (size_t i = 0; i < taken; i++) {
         __builtin_prefetch(
-            table_value_of(&sessions->table, (uint32_t)due->items[due->count + i].handle));
+            table_value_of(&sessions->table, due->items[due->count + i].handle.entry));
     }
     size_t count = 0;
     for (size_t i = 0; i < taken; i++) {
         struct timer timer = due->items[due->count + i];
         struct key_sessions *entry =
-            (struct key_sessions *)table_value_of(&sessions->table, (uint32_t)timer.handle);
+            (struct key_sessions *)table_value_of(&sessions->table, timer.handle.entry);
         if (entry->due != timer.time || is_vacant(entry)) {
             continue;
         }

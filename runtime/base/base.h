@@ -103,6 +103,24 @@ DEFINE_ACCESS(u32, uint32_t)
 DEFINE_ACCESS(double, double)
 DEFINE_ACCESS(float, float)
 
+/* memcpy, without the call for the sizes that most records have. */
+static inline void *copy_small(void *restrict to, const void *restrict from, size_t size)
+{
+    if (size < 16 || size > 32) {
+        return size == 8 ? memcpy(to, from, 8) : memcpy(to, from, size);
+    }
+    /* By words, because a wider load could not be served from the stores that just built the
+     * record. */
+    char *bytes = to;
+    store_u64(bytes, load_u64(from));
+    store_u64(bytes + size - 8, load_u64((const char *)from + size - 8));
+    if (size > 16) {
+        store_u64(bytes + 8, load_u64((const char *)from + 8));
+        store_u64(bytes + size - 16, load_u64((const char *)from + size - 16));
+    }
+    return to;
+}
+
 /* A figure that one thread writes and any may read. It orders nothing. */
 typedef _Atomic int64_t gauge;
 

@@ -27,7 +27,7 @@ static inline void prefetch_next_batch(const char *value, struct column column, 
     __builtin_prefetch((const void *)((uintptr_t)value + count * column.stride));
 }
 
-/* Some positions in a batch, in rising order. */
+/* Some positions in a batch, each at most once. */
 struct selection {
     const uint32_t *positions; /* NULL selects the first `count`. */
     size_t count;

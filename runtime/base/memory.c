@@ -22,7 +22,7 @@ enum {
 #endif
     SLAB_SIZE = 16 << 10,
     HUGE_PAGE = 2 << 20,
-    FIRST_CHUNK_SIZE = 4 << 10,
+    FIRST_CHUNK_SIZE = 112,
     ARENA_ALIGNMENT = 16,
 };
 
@@ -277,4 +277,13 @@ void arena_reset(struct arena *arena, struct memory *memory)
         arena->chunk->older = older->older;
         memory_put(memory, older, sizeof *older + older->size);
     }
+}
+
+void arena_free(struct arena *arena, struct memory *memory)
+{
+    arena_reset(arena, memory);
+    if (arena->chunk) {
+        memory_put(memory, arena->chunk, sizeof *arena->chunk + arena->chunk->size);
+    }
+    *arena = (struct arena){0};
 }

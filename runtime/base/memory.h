@@ -70,5 +70,6 @@ static inline void arena_rewind(struct arena *arena, struct arena saved)
 }
 
 void arena_reset(struct arena *arena, struct memory *memory);
+void arena_free(struct arena *arena, struct memory *memory);
 
 #endif

@@ -142,6 +142,21 @@ const char *text_terminate(weir_str text, struct arena *arena, struct memory *me
     return copy;
 }
 
+void field_own_text(const weir_field *field, void *record, struct memory *memory)
+{
+    weir_str text = weir_field_text(field, record);
+    if (text.data) {
+        char *copy = memcpy(memory_get(memory, text.length + 1), text.data, text.length);
+        memcpy((char *)record + field->offset, &copy, sizeof copy);
+    }
+}
+
+void field_free_text(const weir_field *field, const void *record, struct memory *memory)
+{
+    weir_str text = weir_field_text(field, record);
+    memory_put(memory, (char *)text.data, text.length + 1);
+}
+
 size_t records_text_size(const struct schema *schema, const void *records,
                          struct selection selection)
 {
@@ -194,11 +209,12 @@ void record_forget(struct memory *memory, const struct schema *schema, void *kep
     memory_put(memory, kept, kept_size(schema, (char *)kept + header, header));
 }
 
-bool record_list_add(struct record_list *list, const struct schema *schema, const void *records,
-                     size_t count, struct arena *text, struct memory *memory)
+bool record_list_add_slowly(struct record_list *list, const struct schema *schema,
+                            const void *records, size_t count, struct arena *text,
+                            struct memory *memory)
 {
     size_t size = schema->type.size;
-    if (UNLIKELY(list->capacity - list->count < count)) {
+    if (list->capacity - list->count < count) {
         char *grown =
             memory_try_grow(memory, list->records, size, &list->capacity, list->count + count);
         if (!grown) {

@@ -89,6 +89,10 @@ uint64_t field_hash(const weir_field *field, const void *record);
 /* A copy in `arena` that ends in a NUL, or NULL for missing text. */
 const char *text_terminate(weir_str text, struct arena *arena, struct memory *memory);
 
+/* Points a string field at a copy of its text, which field_free_text gives back. */
+void field_own_text(const weir_field *field, void *record, struct memory *memory);
+void field_free_text(const weir_field *field, const void *record, struct memory *memory);
+
 /* The room that records_move_text needs for the selected records. */
 size_t records_text_size(const struct schema *schema, const void *records,
                          struct selection selection);
@@ -108,8 +112,23 @@ struct record_list {
     size_t count, capacity;
 };
 
+bool record_list_add_slowly(struct record_list *list, const struct schema *schema,
+                            const void *records, size_t count, struct arena *text,
+                            struct memory *memory);
+
 /* Returns false, having failed the job, when out of memory. */
-bool record_list_add(struct record_list *list, const struct schema *schema, const void *records,
-                     size_t count, struct arena *text, struct memory *memory);
+static inline bool record_list_add(struct record_list *list, const struct schema *schema,
+                                   const void *records, size_t count, struct arena *text,
+                                   struct memory *memory)
+{
+    if (list->capacity - list->count < count || schema->pointer_count > 0) {
+        return record_list_add_slowly(list, schema, records, count, text, memory);
+    }
+    size_t size = schema->type.size;
+    char *end = list->records + list->count * size;
+    list->count += count;
+    copy_small(end, records, count * size);
+    return true;
+}
 
 #endif

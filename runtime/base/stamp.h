@@ -5,7 +5,7 @@
 #ifndef RUNTIME_STAMP_H
 #define RUNTIME_STAMP_H
 
-#include <weir/time.h>
+#include "runtime/base/base.h"
 
 struct stamp {
     weir_time watermark;
@@ -23,7 +23,9 @@ enum { POSITION_BITS = 44, JOB_SPLIT_LIMIT = 1 << (63 - POSITION_BITS) };
 
 static inline bool stamp_before(struct stamp a, struct stamp b)
 {
-    return a.watermark < b.watermark || (a.watermark == b.watermark && a.origin < b.origin);
+    /* As one wide number, which compiles to a subtraction and no branch. */
+    return (wide_int)((wide_uint)a.watermark << 64 | a.origin) <
+           (wide_int)((wide_uint)b.watermark << 64 | b.origin);
 }
 
 enum activity {

@@ -4,13 +4,10 @@
 
 static bool precedes(const struct heap_item *a, const struct heap_item *b)
 {
-    if (a->stamp.watermark != b->stamp.watermark) {
-        return a->stamp.watermark < b->stamp.watermark;
+    if (UNLIKELY(a->stamp.origin == b->stamp.origin && a->stamp.watermark == b->stamp.watermark)) {
+        return a->sequence < b->sequence;
     }
-    if (a->stamp.origin != b->stamp.origin) {
-        return a->stamp.origin < b->stamp.origin;
-    }
-    return a->sequence < b->sequence;
+    return stamp_before(a->stamp, b->stamp);
 }
 
 static void sift_up(struct heap_item *items, size_t hole, struct heap_item item)

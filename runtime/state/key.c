@@ -5,6 +5,8 @@
 
 #include <weir/job.h>
 
+#include "runtime/base/vector.h"
+
 /* Among several fields, a string follows one byte: 0 if it is missing, else its length plus one, or
  * LONG_TEXT and then its length in four more. */
 enum { LONG_TEXT = 0xff, TEXT_ALLOWANCE = 16, MOST_INLINE_WORDS = 16 };
@@ -128,32 +130,68 @@ KERNEL uint64_t load_short(const char *text, size_t length)
            (uint64_t)bytes[length - 1] << 8 * (length - 1);
 }
 
-static void pack_lone_text(const struct key_layout *layout, struct column records, size_t count,
-                           char *keys, struct memory *memory)
+static inline void pack_short_portably(char *key, weir_str text)
 {
-    const weir_field field = *layout->fields[0];
+    uint64_t rest =
+        text.length > 8 ? load_u64(text.data + text.length - 8) >> 8 * (16 - text.length) : 0;
+    store_u64(key, text.length > 8 ? load_u64(text.data) : load_short(text.data, text.length));
+    store_u64(key + 8, rest | text.length << 56);
+}
+
+KERNEL void pack_texts(void (*pack_short)(char *, weir_str), const struct key_layout *layout,
+                       struct column texts, size_t count, char *restrict keys,
+                       struct memory *memory)
+{
     for (size_t i = 0; i < count; i++) {
         weir_str text;
-        if (field.kind == WEIR_KIND_STR) {
-            memcpy(&text, column_at(records, i) + field.offset, sizeof text);
-        } else {
-            text = weir_field_text(&field, column_at(records, i));
-        }
+        memcpy(&text, column_at(texts, i), sizeof text);
+        prefetch_next_batch(column_at(texts, i), texts, count);
         char *key = keys + 16 * i;
         if (UNLIKELY(!text.data)) {
             store_u64(key, 0);
             store_u64(key + 8, (uint64_t)KEY_MISSING << 56);
-        } else if (text.length <= 8) {
-            store_u64(key, load_short(text.data, text.length));
-            store_u64(key + 8, text.length << 56);
         } else if (text.length < 16) {
-            uint64_t rest = load_u64(text.data + text.length - 8) >> 8 * (16 - text.length);
-            store_u64(key, load_u64(text.data));
-            store_u64(key + 8, rest | text.length << 56);
+            pack_short(key, text);
         } else {
             spill(layout, key, text, memory);
         }
     }
+}
+
+void pack_texts_portably(const struct key_layout *layout, struct column texts, size_t count,
+                         char *keys, struct memory *memory)
+{
+    pack_texts(pack_short_portably, layout, texts, count, keys, memory);
+}
+
+#ifdef __x86_64__
+/* A masked load reads only the string, and does not branch on its length. */
+AVX512 static inline void pack_short_masked(char *key, weir_str text)
+{
+    __m128i bytes = _mm_maskz_loadu_epi8((__mmask16)((1U << text.length) - 1), text.data);
+    _mm_storeu_si128((__m128i *)key, _mm_insert_epi8(bytes, (char)text.length, 15));
+}
+
+AVX512 static void pack_texts_avx512(const struct key_layout *layout, struct column texts,
+                                     size_t count, char *keys, struct memory *memory)
+{
+    pack_texts(pack_short_masked, layout, texts, count, keys, memory);
+}
+#endif
+
+static void pack_lone_text(const struct key_layout *layout, struct column records, size_t count,
+                           char *keys, struct arena *arena, struct memory *memory)
+{
+    const weir_field *field = layout->fields[0];
+    struct column texts = {records.first + field->offset, records.stride};
+    if (field->kind == WEIR_KIND_CSTRING) {
+        weir_str *measured = arena_get(arena, memory, count * sizeof *measured);
+        for (size_t i = 0; i < count; i++) {
+            measured[i] = weir_field_text(field, column_at(records, i));
+        }
+        texts = array_column(measured, sizeof *measured);
+    }
+    FASTEST(pack_texts_avx512, pack_texts_portably)(layout, texts, count, keys, memory);
 }
 
 KERNEL void copy_values(char *to, size_t stride, struct column from, size_t size, size_t count)
@@ -251,7 +289,7 @@ struct column keys_pack(const struct key_layout *layout, const void *records, si
     struct column rows = {records, layout->schema->type.size};
     char *keys = arena_get(arena, memory, count * size);
     if (is_lone_text(layout)) {
-        pack_lone_text(layout, rows, count, keys, memory);
+        pack_lone_text(layout, rows, count, keys, arena, memory);
     } else if (layout->has_text) {
         memset(keys, 0, count * size);
         for (size_t i = 0; i < count; i++) {

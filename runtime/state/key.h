@@ -47,6 +47,10 @@ static inline size_t key_size(const struct key_layout *layout)
 struct column keys_pack(const struct key_layout *layout, const void *records, size_t count,
                         struct arena *arena, struct memory *memory);
 
+/* Packs a column of weir_str as keys_pack does for a lone string, without vector instructions. */
+void pack_texts_portably(const struct key_layout *layout, struct column texts, size_t count,
+                         char *keys, struct memory *memory);
+
 /* Writes field `which` of each key to `values`, `stride` bytes apart. A string of either kind is
  * written as a weir_str that points into the key. */
 void keys_unpack(const struct key_layout *layout, size_t which, const char *const *keys,
@@ -100,7 +104,9 @@ KERNEL weir_str key_spilled_bytes(struct key_shape shape, const char *key)
     return bytes;
 }
 
+/* Their fractional parts, as odd numbers. Multiples of either spread evenly. */
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
+#define SQUARE_ROOT_OF_THREE UINT64_C(0xbb67ae8584caa73b)
 
 KERNEL uint64_t scramble(uint64_t word)
 {
@@ -124,10 +130,10 @@ KERNEL uint64_t key_hash(struct key_shape shape, uint64_t seed, const char *key)
     return key_digest(shape, seed, key) * GOLDEN_RATIO;
 }
 
-/* For the shuffle. It comes from other bits, so that each task's keys still spread over a table. */
+/* For the shuffle. It is unrelated, so that each task's keys still spread over a table. */
 KERNEL uint32_t key_shuffle_hash(struct key_shape shape, uint64_t seed, const char *key)
 {
-    return (uint32_t)scramble(key_digest(shape, seed, key));
+    return (uint32_t)(key_digest(shape, seed, key) * SQUARE_ROOT_OF_THREE >> 32);
 }
 
 /* Decides equality without a branch, but misses equal keys that have spilled. */

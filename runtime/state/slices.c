@@ -29,10 +29,13 @@ void slices_recycle(struct slices *slices, struct slice *slice)
 {
     if (slices->spare_count < SPARE_SLICES) {
         table_clear(&slice->table);
+        arena_reset(&slice->arena, &slices->stage->memory);
+        slice->kept = NULL;
         slices->spares[slices->spare_count++] = slice;
         return;
     }
     table_free(&slice->table);
+    arena_free(&slice->arena, &slices->stage->memory);
     memory_put(&slices->stage->memory, slice, sizeof *slice);
 }
 

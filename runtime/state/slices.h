@@ -10,6 +10,10 @@
 struct slice {
     struct cell cell;
     struct table table;
+
+    /* For whatever else its user wants to last as long as the slice does. */
+    struct arena arena;
+    void *kept;
 };
 
 enum { SPARE_SLICES = 4 };

@@ -5,6 +5,8 @@
 enum {
     FIRST_CAPACITY = 1,
     SLOTS_PER_ENTRY = 4,
+    LEAST_DENSE_CAPACITY = 1 << 18, /* From here a cache miss costs more than a collision. */
+    DENSE_SLOTS_PER_ENTRY = 2,
     /* A small table whose keys keep recurring is given an index so sparse that nearly every key is
      * in its own slot. A branch on that is then cheaper than avoiding one. */
     HOT_SLOTS_PER_ENTRY = 32,
@@ -90,7 +92,9 @@ static void resize(struct table *table, size_t capacity, bool hot)
     table->hot = hot;
     table->tag_mask = hot ? 0 : (uint32_t)(UINT64_MAX << ceil_log2(size / 8));
 
-    unsigned bits = ceil_log2(capacity * (hot ? HOT_SLOTS_PER_ENTRY : SLOTS_PER_ENTRY));
+    size_t slots_per_entry =
+        capacity >= LEAST_DENSE_CAPACITY ? DENSE_SLOTS_PER_ENTRY : SLOTS_PER_ENTRY;
+    unsigned bits = ceil_log2(capacity * (hot ? HOT_SLOTS_PER_ENTRY : slots_per_entry));
     free_index(table);
     table->index = memory_get(table->memory, sizeof *table->index << bits);
     table->shift = 64 - bits;
@@ -173,6 +177,12 @@ KERNEL uint32_t *find_key(struct key_shape shape, const struct table *table, con
     return find_slot(shape, table, key, hash_of(shape, table, key));
 }
 
+KERNEL char *find_value(struct key_shape shape, const struct table *table, const char *key)
+{
+    uint32_t handle = handle_in(table, *find_key(shape, table, key));
+    return handle != 0 ? entry_of(table, handle) + shape.words * 8 : NULL;
+}
+
 KERNEL uint32_t add_entry(struct key_shape shape, struct table *table, const char *key)
 {
     uint32_t handle = table->free_handle;
@@ -232,7 +242,7 @@ KERNEL void probe_hot(struct key_shape shape, struct table *const *tables, size_
             prefetch_next_batch(key, keys, count);
             uint32_t handle = table->index[key_hash(shape, seed, key) >> table->shift];
             char *entry = entry_of(table, step ? handle_in(table, handle) : handle);
-            if (UNLIKELY(handle == 0 || !key_words_equal(shape, key, entry))) {
+            if (UNLIKELY(handle == 0 || !key_equal(shape, key, entry))) {
                 break;
             }
             values[i] = entry + shape.words * 8;
@@ -244,7 +254,8 @@ KERNEL void probe_hot(struct key_shape shape, struct table *const *tables, size_
 }
 
 /* Three passes, none of which branches on what it finds, so cache misses overlap and nothing is
- * mispredicted. Only new keys, and the few that are not in their first two slots, take a fourth. */
+ * mispredicted. Only new keys, and the few that are not in their first two slots, take a fourth.
+ * Without `changes`, new keys are not added. */
 KERNEL void probe_group(struct key_shape shape, struct table *const *tables, size_t step,
                         struct column keys, size_t count, char **restrict values,
                         struct changes *changes)
@@ -278,7 +289,8 @@ KERNEL void probe_group(struct key_shape shape, struct table *const *tables, siz
     }
     for (size_t m = 0; m < miss_count; m++) {
         size_t i = missed[m];
-        values[i] = upsert_key(shape, tables[i * step], column_at(keys, i), changes);
+        values[i] = changes ? upsert_key(shape, tables[i * step], column_at(keys, i), changes)
+                            : find_value(shape, tables[i * step], column_at(keys, i));
     }
 }
 
@@ -325,8 +337,16 @@ char *table_upsert_one(struct table *table, const void *key)
 
 char *table_find(const struct table *table, const void *key)
 {
-    uint32_t handle = handle_in(table, *WITH_KEY_SHAPE(table->key, find_key, table, key));
-    return handle != 0 ? table_value_of(table, handle) : NULL;
+    return WITH_KEY_SHAPE(table->key, find_value, table, key);
+}
+
+void tables_find(struct table *const *tables, struct column keys, size_t count, char **values)
+{
+    for (size_t i = 0; i < count; i += PROBE_GROUP) {
+        struct column group = {column_at(keys, i), keys.stride};
+        WITH_KEY_SHAPE(tables[0]->key, probe_group, tables + i, 1, group,
+                       min_size(PROBE_GROUP, count - i), values + i, NULL);
+    }
 }
 
 /* Later keys of the same run move back into the hole, so no tombstones build up. */

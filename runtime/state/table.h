@@ -45,6 +45,7 @@ char *table_upsert_one(struct table *table, const void *key);
 
 /* NULL if the key is absent. */
 char *table_find(const struct table *table, const void *key);
+void tables_find(struct table *const *tables, struct column keys, size_t count, char **values);
 
 void table_remove(struct table *table, char *value);
 

@@ -14,7 +14,7 @@ void timers_init(struct timers *timers, struct memory *memory)
     *timers = (struct timers){.memory = memory, .now = WEIR_TIME_MIN};
 }
 
-void timers_add(struct timers *timers, weir_time time, uintptr_t handle)
+void timers_add(struct timers *timers, weir_time time, union timer_handle handle)
 {
     struct timer_list *list = time <= timers->now
                                   ? &timers->due

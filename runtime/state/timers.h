@@ -11,9 +11,14 @@
 
 #include "runtime/base/memory.h"
 
+union timer_handle {
+    uint32_t entry; /* Of a table. */
+    void *pointer;
+};
+
 struct timer {
     weir_time time;
-    uintptr_t handle;
+    union timer_handle handle;
 };
 
 struct timer_list {
@@ -30,7 +35,7 @@ struct timers {
 };
 
 void timers_init(struct timers *timers, struct memory *memory);
-void timers_add(struct timers *timers, weir_time time, uintptr_t handle);
+void timers_add(struct timers *timers, weir_time time, union timer_handle handle);
 
 /* Moves every timer at or before `now` to `due`. */
 void timers_advance(struct timers *timers, weir_time now);

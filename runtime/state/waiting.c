@@ -1,16 +1,13 @@
 #include "runtime/state/waiting.h"
 
-/* A copy of one batch: this header, the batch, stamps if it had none, and its strings. */
+#include "runtime/state/sort.h"
+
+/* A sorted copy of one batch: this header, the batch with its stamps, and its strings. */
 struct waiting_block {
     alignas(WEIR_MAX_ALIGNMENT) struct batch batch;
     size_t size;
-    size_t remaining;
+    size_t taken;
     struct waiting_block *next_spent;
-};
-
-struct run {
-    struct waiting_block *block;
-    uint32_t next, end;
 };
 
 void waiting_init(struct waiting *waiting, struct memory *memory, const struct schema *schema,
@@ -26,30 +23,28 @@ static struct stamp place_of(const struct waiting *waiting, const struct batch *
                                      : batch->stamps[index];
 }
 
-static struct waiting_block *copy_block(struct waiting *waiting, const struct batch *batch,
-                                        struct selection selection)
+static void *scratch(struct waiting *waiting, size_t size)
 {
-    const struct schema *schema = waiting->schema;
-    size_t count = selection.count;
-    size_t copy_size = batch_copy_size(batch, schema, count);
-    size_t stamps_size = batch->stamps ? 0 : count * sizeof(struct stamp);
-    size_t size = sizeof(struct waiting_block) + copy_size + stamps_size +
-                  records_text_size(schema, batch->records, selection);
+    return arena_get(&waiting->scratch, waiting->memory, size);
+}
 
-    struct waiting_block *block = memory_get(waiting->memory, size);
-    char *copy = (char *)(block + 1);
-    block->batch = batch_copy(batch, schema, selection, copy);
-    block->size = size;
-    block->remaining = count;
-    records_move_text(schema, copy, count, copy + copy_size + stamps_size);
-    if (!batch->stamps) {
-        struct stamp *stamps = (struct stamp *)(copy + copy_size);
-        for (size_t i = 0; i < count; i++) {
-            stamps[i] = batch_stamp(&block->batch, schema, i);
-        }
-        block->batch.stamps = stamps;
+static struct selection in_order(struct waiting *waiting, const struct batch *batch,
+                                 struct selection selection)
+{
+    struct stamp *places = scratch(waiting, selection.count * sizeof *places);
+    bool sorted = true;
+    for (size_t i = 0; i < selection.count; i++) {
+        places[i] = place_of(waiting, batch, selection_at(selection, i));
+        sorted &= i == 0 || !stamp_before(places[i], places[i - 1]);
     }
-    return block;
+    if (sorted) {
+        return selection;
+    }
+    uint32_t *order = sort_stamps(places, selection.count, &waiting->scratch, waiting->memory);
+    for (size_t i = 0; i < selection.count; i++) {
+        order[i] = (uint32_t)selection_at(selection, order[i]);
+    }
+    return (struct selection){order, selection.count};
 }
 
 void waiting_add(struct waiting *waiting, const struct batch *batch, struct selection selection)
@@ -57,17 +52,25 @@ void waiting_add(struct waiting *waiting, const struct batch *batch, struct sele
     if (selection.count == 0) {
         return;
     }
-    struct waiting_block *block = copy_block(waiting, batch, selection);
-    const struct batch *copy = &block->batch;
-    for (uint32_t first = 0, end = 1; first < copy->count; first = end++) {
-        while (end < copy->count &&
-               !stamp_before(place_of(waiting, copy, end), place_of(waiting, copy, end - 1))) {
-            end++;
+    const struct schema *schema = waiting->schema;
+    struct batch stamped = *batch;
+    if (!batch->stamps) {
+        struct stamp *stamps = scratch(waiting, batch->count * sizeof *stamps);
+        for (size_t i = 0; i < batch->count; i++) {
+            stamps[i] = batch_stamp(batch, schema, i);
         }
-        struct run *run = memory_get(waiting->memory, sizeof *run);
-        *run = (struct run){block, first, end};
-        heap_push(&waiting->runs, waiting->memory, place_of(waiting, copy, first), run);
+        stamped.stamps = stamps;
     }
+    size_t copy_size = batch_copy_size(&stamped, schema, selection.count);
+    size_t size = sizeof(struct waiting_block) + copy_size +
+                  records_text_size(schema, batch->records, selection);
+    struct waiting_block *block = memory_get(waiting->memory, size);
+    char *copy = (char *)(block + 1);
+    block->batch = batch_copy(&stamped, schema, in_order(waiting, &stamped, selection), copy);
+    block->size = size;
+    records_move_text(schema, copy, selection.count, copy + copy_size);
+    heap_push(&waiting->blocks, waiting->memory, place_of(waiting, &block->batch, 0), block);
+    arena_reset(&waiting->scratch, waiting->memory);
 }
 
 static void free_spent(struct waiting *waiting)
@@ -79,52 +82,47 @@ static void free_spent(struct waiting *waiting)
     }
 }
 
-/* Moves the first record of the least run to position `to`, with those that follow it before any
- * other run's and before `limit`. Returns how many it moved. */
+/* Moves the first record of the least block to position `to`, with those that follow it before any
+ * other block's and before `limit`. Returns the position after them. */
 static size_t take_from_least(struct waiting *waiting, struct stamp limit, size_t to)
 {
-    struct run *run = waiting->runs.items[0].value;
-    struct waiting_block *block = run->block;
+    struct waiting_block *block = waiting->blocks.items[0].value;
     const struct batch *from = &block->batch;
-    struct stamp rival = heap_second(&waiting->runs);
+    struct stamp rival = heap_second(&waiting->blocks);
     limit = stamp_before(rival, limit) ? rival : limit;
 
-    size_t first = run->next;
-    size_t end = min_size(run->end, first + waiting->batch_size - to);
-    do {
-        waiting->times[to + run->next - first] = from->times[run->next];
-        waiting->stamps[to + run->next - first] = from->stamps[run->next];
-    } while (++run->next < end && stamp_before(place_of(waiting, from, run->next), limit));
-    size_t count = run->next - first;
     size_t size = waiting->schema->type.size;
-    memcpy(waiting->records + to * size, from->records + first * size, count * size);
+    size_t next = block->taken;
+    size_t end = min_size(from->count, next + waiting->batch_size - to);
+    do {
+        copy_small(waiting->records + to * size, from->records + next * size, size);
+        waiting->times[to] = from->times[next];
+        waiting->stamps[to++] = from->stamps[next++];
+    } while (next < end && stamp_before(place_of(waiting, from, next), limit));
 
-    if (run->next < run->end) {
-        heap_postpone(&waiting->runs, place_of(waiting, from, run->next));
+    block->taken = next;
+    if (next < from->count) {
+        heap_postpone(&waiting->blocks, place_of(waiting, from, next));
     } else {
-        heap_pop(&waiting->runs);
-        memory_put(waiting->memory, run, sizeof *run);
-    }
-    block->remaining -= count;
-    if (block->remaining == 0) {
+        heap_pop(&waiting->blocks);
         block->next_spent = waiting->spent;
         waiting->spent = block;
     }
-    return count;
+    return to;
 }
 
 struct batch waiting_take(struct waiting *waiting, struct stamp limit)
 {
     free_spent(waiting);
-    if (!waiting->records && waiting->runs.count > 0) {
+    if (!waiting->records && waiting->blocks.count > 0) {
         size_t room = waiting->batch_size;
         waiting->records = memory_get(waiting->memory, room * waiting->schema->type.size);
         waiting->times = memory_get(waiting->memory, room * sizeof *waiting->times);
         waiting->stamps = memory_get(waiting->memory, room * sizeof *waiting->stamps);
     }
     struct batch batch = {waiting->records, waiting->times, waiting->stamps, 0, 0, 0};
-    while (batch.count < waiting->batch_size && heap_has_before(&waiting->runs, limit)) {
-        batch.count += take_from_least(waiting, limit, batch.count);
+    while (batch.count < waiting->batch_size && heap_has_before(&waiting->blocks, limit)) {
+        batch.count = take_from_least(waiting, limit, batch.count);
     }
     batch_measure(&batch);
     return batch;

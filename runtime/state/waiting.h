@@ -1,7 +1,7 @@
 /* Records that wait for their turn.
  *
- * They come in batches that are mostly in order already, so the heap holds ascending runs, not
- * records, and taking them out is a merge. */
+ * Each batch is sorted, which it mostly is already, so the heap holds batches, not records, and
+ * taking them out is a merge. */
 #ifndef RUNTIME_WAITING_H
 #define RUNTIME_WAITING_H
 
@@ -17,10 +17,11 @@ struct waiting {
     const struct schema *schema;
     struct memory *memory;
     enum waiting_order order;
-    struct heap runs;
+    struct heap blocks;
     struct waiting_block *spent; /* The last batch taken still points at their strings. */
 
     size_t batch_size;
+    struct arena scratch;
     char *records;
     weir_time *times;
     struct stamp *stamps;
