@@ -110,8 +110,10 @@ class Live(Case):
         job.send_signal(signal.SIGINT)
         job.err.until("100 rows read")
 
-    def test_a_port_that_is_taken_is_named(self):
+    def test_a_listener_takes_its_port_on_one_loopback_address_only(self):
         job = self.listen("")
+        with socket.socket() as neighbour:
+            neighbour.bind(("127.0.0.2", job.port))
         self.assert_refused(f"--listen {job.port}", "cannot listen on", "in use")
 
     def test_a_stray_quote_does_not_swallow_the_rows_after_it(self):
@@ -119,6 +121,11 @@ class Live(Case):
         job.stdin.write(b'"alice:1\nbob:10\nbob:18\n')
         job.err.until("standard input:1: column 1: a quote is never closed")
         self.assertEqual(job.out.until("bob"), "10,15,bob,1,on-time")
+
+    def test_json_may_be_joined_in_the_middle_of_a_line(self):
+        done = self.run_weir("- --select a", input=b'":1}\n{"a":2}\n')
+        self.assertEqual(done.stdout, "a\n2\n")
+        self.assertIn("standard input:1: not a JSON object", done.stderr)
 
     def test_a_row_may_arrive_in_pieces(self):
         job = self.start(f"- {CLASSIC}")

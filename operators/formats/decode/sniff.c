@@ -76,6 +76,16 @@ static enum sniff_outcome sniff_text(weir_format format, weir_str text, bool end
         delimiter = '\t';
     }
     enum sniff_outcome outcome = csv_sniff(text, delimiter, ended, sniffed, problem);
+    /* A stream of JSON may be joined in the middle of a line, or start with a typo. */
+    struct layout *layout = sniffed->layout;
+    const char *second_line = memchr(text.data, layout->dialect.newline, text.length);
+    if (outcome == SNIFF_REFUSED && may_be_json && second_line &&
+        starts_json(str_between(second_line, str_end(text)), "{")) {
+        layout->is_json = true;
+        layout->header = (weir_str){0};
+        sniffed->body_offset = 0;
+        return SNIFF_DONE;
+    }
     if (outcome == SNIFF_REFUSED && starts_json(text, "{")) {
         problem_set(problem, "looks like JSON Lines, but is being read as CSV (%s chooses)",
                     schema->settings[WEIR_SETTING_FORMAT]);
