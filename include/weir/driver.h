@@ -31,6 +31,16 @@ WEIR_API weir_status weir_driver_advance(weir_job *job, weir_duration duration);
  * stand for slow work. */
 WEIR_API void weir_driver_stall(weir_job *job, weir_duration duration);
 
+#define WEIR_ALL_TASKS SIZE_MAX
+
+/* Holds the channel from a task of one operator to a task of the next. Whatever enters it waits
+ * there, in order, until it is released. Its sender waits too once it is full. Fails the job if
+ * there is no such channel. */
+WEIR_API void weir_driver_hold(weir_stream *from, size_t from_task, weir_stream *to,
+                               size_t to_task);
+WEIR_API void weir_driver_release(weir_stream *from, size_t from_task, weir_stream *to,
+                                  size_t to_task);
+
 WEIR_END_DECLS
 
 #endif

@@ -101,6 +101,10 @@ WEIR_API bool weir_reject(weir_context *context, const weir_rejection *rejection
 /* The split being read. */
 WEIR_API size_t weir_split(const weir_context *context);
 
+/* For tracers: record `index` of this read came from `line` of its input, and those after it, in
+ * later reads too, from the lines that follow. */
+WEIR_API void weir_split_line(weir_context *context, size_t index, int64_t line);
+
 /* After this read's records, the split's watermark rises to at least `watermark`. */
 WEIR_API void weir_split_watermark(weir_context *context, weir_time watermark);
 

@@ -2,7 +2,7 @@
 #ifndef WEIR_STATS_H
 #define WEIR_STATS_H
 
-#include <weir/time.h>
+#include <weir/plan.h>
 
 WEIR_BEGIN_DECLS
 
@@ -35,6 +35,17 @@ WEIR_API size_t weir_task_input_count(const weir_stream *stream, size_t task);
 WEIR_API weir_time weir_task_input_watermark(const weir_stream *stream, size_t task, size_t input);
 WEIR_API weir_activity weir_task_input_activity(const weir_stream *stream, size_t task,
                                                 size_t input);
+
+typedef struct {
+    const weir_stream *source;
+    size_t split;
+    char name[WEIR_NAME_SIZE];
+    weir_time watermark; /* The split's. WEIR_TIME_MIN if it has yet to give one. */
+} weir_holdup;
+
+/* Finds the split that holds back the watermark of `stream`, by following the slowest input of its
+ * slowest task upstream. Returns false if none does: all are idle or have ended. */
+WEIR_API bool weir_find_holdup(const weir_stream *stream, weir_holdup *holdup);
 
 typedef void weir_observer_fn(size_t task, weir_time watermark, void *user);
 

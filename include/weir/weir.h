@@ -8,13 +8,16 @@
 #include <weir/input.h>
 #include <weir/job.h>
 #include <weir/join.h>
+#include <weir/plan.h>
 #include <weir/process.h>
+#include <weir/recorder.h>
 #include <weir/sink.h>
 #include <weir/source.h>
 #include <weir/stats.h>
 #include <weir/stream.h>
 #include <weir/text.h>
 #include <weir/time.h>
+#include <weir/trace.h>
 #include <weir/transform.h>
 #include <weir/type.h>
 #include <weir/window.h>
