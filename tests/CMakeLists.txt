@@ -32,6 +32,7 @@ function(weir_add_python_suite name)
 endfunction()
 
 add_subdirectory(core)
+add_subdirectory(internals)
 add_subdirectory(model)
 
 if(WEIR_BUILD_FORMATS)
@@ -42,6 +43,7 @@ if(WEIR_BUILD_TOOLS)
     add_subdirectory(benchmarks)
     add_subdirectory(cli)
     add_subdirectory(conformance)
+    add_subdirectory(docs)
     add_subdirectory(examples)
     add_subdirectory(study)
     # A sanitized library links only into a sanitized program.

@@ -104,7 +104,8 @@ WEIR_API void weir_aggregate_all(weir_stream *window, const char *name, weir_win
                                  void *user);
 
 /* Of the results of each tumbling or sliding window, the `count` with the largest `field`, in
- * descending order. Missing values come last, and the other fields settle ties. */
+ * descending order. Missing values come last, and the other fields settle ties. Windows are told
+ * apart by their last instant, so those whose ends saturate are ranked together. */
 WEIR_API weir_stream *weir_top(weir_stream *results, size_t count, const char *field);
 
 WEIR_END_DECLS

@@ -108,7 +108,7 @@ KERNEL weir_str key_spilled_bytes(struct key_shape shape, const char *key)
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 #define SQUARE_ROOT_OF_THREE UINT64_C(0xbb67ae8584caa73b)
 
-KERNEL uint64_t scramble(uint64_t word)
+KERNEL uint64_t fold_product(uint64_t word)
 {
     wide_uint product = (wide_uint)word * GOLDEN_RATIO;
     return (uint64_t)(product >> 64) ^ (uint64_t)product;
@@ -119,7 +119,7 @@ KERNEL uint64_t key_digest(struct key_shape shape, uint64_t seed, const char *ke
 {
     uint64_t digest = seed ^ (key_is_spilled(shape, key) ? 0 : key_word(key, 0));
     for (size_t i = 1; i < shape.words; i++) {
-        digest = scramble(digest) ^ key_word(key, i);
+        digest = fold_product(digest) ^ key_word(key, i);
     }
     return digest;
 }

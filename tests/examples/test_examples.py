@@ -2,21 +2,23 @@
 
 import os
 import re
+import shutil
 import signal
 import subprocess
+import tempfile
 import unittest
 from pathlib import Path
 
 SOURCES = Path(__file__).resolve().parents[2] / "docs" / "examples"
 PROGRAMS = Path(os.environ["WEIR_EXAMPLES"])
 
-# Those whose output varies have tests of their own, here or in tests/cli.
-VARYING = {"demo", "price_bars", "socket_windows"}
+# Those whose output varies, or that use files, have tests of their own, here or in tests/cli.
+VARYING = {"demo", "first_job", "price_bars", "socket_windows"}
 
 
-def output_of(name, *arguments):
+def output_of(name, *arguments, cwd=None):
     return subprocess.run(
-        [PROGRAMS / name, *arguments], stdout=subprocess.PIPE, text=True, check=True
+        [PROGRAMS / name, *arguments], cwd=cwd, stdout=subprocess.PIPE, text=True, check=True
     ).stdout
 
 
@@ -29,6 +31,16 @@ class Examples(unittest.TestCase):
                 expected = (SOURCES / f"{name}.expected").read_text()
                 # Parallel tasks print in no fixed order.
                 self.assertCountEqual(output_of(name).splitlines(), expected.splitlines())
+
+    def test_the_first_job_writes_its_bars_and_its_late_trade(self):
+        with tempfile.TemporaryDirectory() as folder:
+            for path in SOURCES.glob("trades-*.csv"):
+                shutil.copy(path, folder)
+            output = output_of("first_job", cwd=folder)
+            late = Path(folder, "late.csv").read_text()
+        expected = (SOURCES / "first_job.expected").read_text()
+        self.assertCountEqual(output.splitlines(), expected.splitlines())
+        self.assertEqual(late, "time,symbol,price\n2024-03-15T10:00:02Z,ACME,30.99\n")
 
     def test_the_demo_accounts_for_every_event(self):
         output = output_of("demo", "50000")

@@ -1,0 +1,1 @@
+weir_add_python_suite(docs)
