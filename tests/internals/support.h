@@ -5,6 +5,8 @@
 #include <check.h>
 
 #include "runtime/base/memory.h"
+
+#undef APPEND /* The model has its own. */
 #include "tests/model/dice.h"
 
 /* Each test gets a fresh job and account. A loop test's index is its seed. */
