@@ -71,6 +71,9 @@ WEIR_API void weir_set_decimal_mark(weir_stream *source, char mark);
  * or numbers. Times without a zone are in UTC. */
 WEIR_API void weir_set_time_format(weir_stream *source, const char *format);
 
+/* Lets rows do without this time field: where it is missing or unreadable, it is WEIR_TIME_MIN. */
+WEIR_API void weir_set_optional_time(weir_stream *source, const char *field);
+
 typedef enum {
     WEIR_SETTING_FORMAT,
     WEIR_SETTING_DELIMITER,
@@ -146,6 +149,25 @@ WEIR_API size_t weir_type_add_row(weir_type *type);
 /* Has a sink write the rows that `source` read, in place of the fields. Unless the sink's format
  * or delimiter differs, they are written as they came, under the source's own header. */
 WEIR_API void weir_set_rows_of(weir_stream *sink, weir_stream *source);
+
+/* ---- Where a row came from ---- */
+
+typedef struct {
+    int64_t line; /* On which the row starts, from 1. */
+    uint64_t
+        input; /* Files are numbered from 0 as their splits are, and connections as they come. */
+} weir_place;
+
+#define WEIR_PLACE_LINE "(line)"
+#define WEIR_PLACE_INPUT "(input)"
+
+/* Appends a weir_place, which a source fills, to a type from weir_type_new and returns its offset.
+ */
+WEIR_API size_t weir_type_add_place(weir_type *type);
+
+/* For a source whose type has a place: the path or peer of an input, or NULL if there have not been
+ * that many. It lasts as long as the job. Any thread may call. */
+WEIR_API const char *weir_input_name(const weir_stream *source, uint64_t input);
 
 WEIR_END_DECLS
 

@@ -72,12 +72,16 @@ static bool copy_type(struct endpoint *endpoint, const weir_type *type)
     weir_field *fields = weir_job_alloc(endpoint->job, (type->field_count + 1) * sizeof *fields);
     endpoint->untyped = weir_job_alloc(endpoint->job, type->field_count + 1);
     endpoint->type = (weir_type){.size = type->size, .fields = fields};
-    endpoint->row_offset = SIZE_MAX;
+    endpoint->row_offset = endpoint->place_offset = SIZE_MAX;
+    bool reads = endpoint->role == ENDPOINT_SOURCE;
     for (size_t i = 0; fields && i < type->field_count; i++) {
         const weir_field *field = &type->fields[i];
         if (strcmp(field->name, WEIR_ROW_TEXT) == 0) {
             endpoint->row_offset = field->offset;
-        } else if (strcmp(field->name, WEIR_ROW_LAYOUT) != 0) {
+        } else if (reads && strcmp(field->name, WEIR_PLACE_LINE) == 0) {
+            endpoint->place_offset = field->offset;
+        } else if (strcmp(field->name, WEIR_ROW_LAYOUT) != 0 &&
+                   !(reads && strcmp(field->name, WEIR_PLACE_INPUT) == 0)) {
             fields[endpoint->type.field_count] = *field;
             fields[endpoint->type.field_count++].name = weir_job_strdup(endpoint->job, field->name);
         }
@@ -218,6 +222,13 @@ void weir_set_untyped(weir_stream *stream, const char *field)
     if (index != SIZE_MAX) {
         endpoint->untyped[index] = true;
     }
+}
+
+size_t weir_type_add_place(weir_type *type)
+{
+    size_t offset = weir_type_add(type, WEIR_PLACE_LINE, WEIR_KIND_INT, sizeof(int64_t));
+    weir_type_add(type, WEIR_PLACE_INPUT, WEIR_KIND_UINT, sizeof(uint64_t));
+    return offset;
 }
 
 size_t weir_type_add_row(weir_type *type)

@@ -25,9 +25,10 @@ struct endpoint {
 
     _Atomic(size_t) files_left; /* For a source that replays them, those not read to the end. */
 
-    weir_type type;    /* A copy, without the fields of a weir_row. */
-    size_t row_offset; /* Or SIZE_MAX. */
-    bool *untyped;     /* For each field. */
+    weir_type type;    /* A copy, without the fields of a weir_row or a source's weir_place. */
+    size_t row_offset; /* Or SIZE_MAX. Likewise the next. */
+    size_t place_offset;
+    bool *untyped; /* For each field. */
     char delimiter;
     bool has_time_unit;
     weir_unit time_unit;

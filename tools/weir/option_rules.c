@@ -11,6 +11,15 @@
 
 _Static_assert(OPTION_COUNT <= 64, "a set of options is one word");
 
+#define ONLY_ADVISE (BIT(ARRIVAL) | BIT(MAX_LATE) | BIT(JSON) | BIT(HTML) | BIT(SQLITE))
+
+/* Those that say which rows there are and where they fall, and how the job runs. */
+#define SHARED                                                                                   \
+    (BIT(CONNECT) | BIT(LISTEN) | BIT(FORMAT) | BIT(DELIMITER) | BIT(NO_HEADER) | BIT(COLUMNS) | \
+     BIT(ENCODING) | BIT(DECIMAL) | BIT(TIME) | BIT(TIME_UNIT) | BIT(TIME_FORMAT) |              \
+     BIT(MAX_JUMP) | TIME_WINDOWS | BIT(KEY) | BIT(AGG) | BIT(OFFSET) | BIT(LATENESS) |          \
+     BIT(REJECTED_OUTPUT) | BIT(WORKERS) | BIT(PARALLELISM) | BIT(QUIET) | BIT(HELP))
+
 /* At most one of each set. */
 static const uint64_t alternatives[] = {
     WINDOWS | BIT(SELECT),
@@ -43,6 +52,11 @@ static const struct {
      "a window or --select, because whole rows are forwarded as they are"},
 };
 
+bool command_takes(enum command command, enum option_id id)
+{
+    return (command == COMMAND_RUN ? ~ONLY_ADVISE : SHARED | ONLY_ADVISE) >> id & 1;
+}
+
 static uint64_t given(const struct options *options)
 {
     uint64_t set = 0;
@@ -68,7 +82,11 @@ bool options_check(const struct options *options)
     uint64_t sockets = set & (BIT(CONNECT) | BIT(LISTEN));
     if (!sockets && options->file_count == 0) {
         return complain("no input: name a file, - for standard input, --connect or --listen "
-                        "(weir run --help has examples)");
+                        "(%s --help has examples)",
+                        command_name(options->command));
+    }
+    if (options->command == COMMAND_ADVISE && !(set & BIT(TIME))) {
+        return complain("weir advise needs event time, from --time COLUMN");
     }
     if (sockets && options->file_count > 0) {
         return complain("--%s and a file (\"%s\") cannot both be read",

@@ -51,6 +51,13 @@ static const struct {
     OPTION(OPTION_TOP, "top", "N[:RESULT]", "only the N keys with the largest RESULT"),
     OPTION(OPTION_SELECT, "select", "COLUMN,...", "with no window, forward only these columns"),
 
+    OPTION(OPTION_ARRIVAL, "arrival", "COLUMN", "when each row arrived, for transport delay",
+           .heading = "Advice"),
+    OPTION(OPTION_MAX_LATE, "max-late", "PERCENT", "the share that may be late (default: 0.1%)"),
+    OPTION(OPTION_JSON, "json", NULL, "print one JSON object in place of the report"),
+    OPTION(OPTION_HTML, "html", "FILE", "also write the report as a page, with a plot"),
+    OPTION(OPTION_SQLITE, "sqlite", "FILE", "store each row's times and delay"),
+
     OPTION(OPTION_OUTPUT, "output", "FILE", ".csv, .tsv, .jsonl, those with .gz, or .sqlite",
            .heading = "Output"),
     OPTION(OPTION_OUTPUT_FORMAT, "output-format", "FORMAT", "csv, tsv, jsonl, table or sqlite"),
@@ -92,19 +99,35 @@ static const char postscript[] =
     "      --time time --time-unit s --key name --tumbling 5s --bound 3s\n"
     "\nExit status: 0 done, 1 failed, 2 wrong options, 130 interrupted.\n";
 
-void options_print_help(FILE *file)
+void options_print_list(enum command command, FILE *file)
 {
-    fputs(preamble, file);
+    const char *heading = NULL;
     for (size_t i = 0; i < OPTION_COUNT; i++) {
+        heading = table[i].heading ? table[i].heading : heading;
+        if (!command_takes(command, i)) {
+            continue;
+        }
         char usage[64];
         snprintf(usage, sizeof usage, "--%s %s", table[i].name,
                  table[i].argument ? table[i].argument : "");
-        if (table[i].heading) {
-            fprintf(file, "\n%s:\n", table[i].heading);
+        if (heading) {
+            fprintf(file, "\n%s:\n", heading);
+            heading = NULL;
         }
         fprintf(file, "  %-26s%s\n", usage, table[i].help);
     }
+}
+
+void options_print_help(FILE *file)
+{
+    fputs(preamble, file);
+    options_print_list(COMMAND_RUN, file);
     fputs(postscript, file);
+}
+
+const char *command_name(enum command command)
+{
+    return command == COMMAND_RUN ? "weir run" : "weir advise";
 }
 
 const char *option_name(enum option_id id)
@@ -115,6 +138,10 @@ const char *option_name(enum option_id id)
 static bool keep(struct options *options, enum option_id id, const char *argument)
 {
     char *earlier = options->text[id];
+    if (!command_takes(options->command, id)) {
+        return complain("--%s is for %s, not %s", table[id].name, command_name(!options->command),
+                        command_name(options->command));
+    }
     if (table[id].argument && (!*argument || strncmp(argument, "--", 2) == 0)) {
         return complain("--%s needs %s", table[id].name, table[id].argument);
     }
@@ -130,7 +157,7 @@ static bool keep(struct options *options, enum option_id id, const char *argumen
     return true;
 }
 
-static bool complain_of_option(const char *typed)
+static bool complain_of_option(enum command command, const char *typed)
 {
     char name[64];
     typed += strspn(typed, "-");
@@ -140,9 +167,13 @@ static bool complain_of_option(const char *typed)
         if (strcmp(name, table[i].name) == 0 && !table[i].argument && strchr(typed, '=')) {
             return complain("--%s takes no value", name);
         }
-        guess_consider(&guess, table[i].name);
+        if (command_takes(command, i)) {
+            guess_consider(&guess, table[i].name);
+        }
     }
-    return complain_of_unknown("option", "--", &guess, "weir run --help lists them");
+    char help[64];
+    snprintf(help, sizeof help, "%s --help lists them", command_name(command));
+    return complain_of_unknown("option", "--", &guess, help);
 }
 
 /* getopt_long takes any unique start of a name, which a later option could make ambiguous. */
@@ -167,12 +198,12 @@ static bool take_option(struct options *options, int code, const char *typed)
         return complain("unknown option \"%s\" (options start with --)", typed);
     }
     if (code == '?' || !is_spelt_out(typed, code - FIRST_CODE)) {
-        return complain_of_option(typed);
+        return complain_of_option(options->command, typed);
     }
     return keep(options, code - FIRST_CODE, optarg ? optarg : "");
 }
 
-bool options_parse(struct options *options, int argc, char **argv)
+bool options_parse(struct options *options, enum command command, int argc, char **argv)
 {
     struct option known[OPTION_COUNT + 1] = {{0}};
     for (int i = 0; i < OPTION_COUNT; i++) {
@@ -180,7 +211,8 @@ bool options_parse(struct options *options, int argc, char **argv)
             (struct option){table[i].name, table[i].argument ? required_argument : no_argument,
                             NULL, FIRST_CODE + i};
     }
-    *options = (struct options){.files = calloc((size_t)argc, sizeof *options->files)};
+    *options =
+        (struct options){.command = command, .files = calloc((size_t)argc, sizeof *options->files)};
     if (!options->files) {
         return complain("out of memory");
     }

@@ -1,10 +1,12 @@
-/* The options of weir run, as they were typed, and their values. */
+/* The options of weir run and weir advise, as they were typed, and their values. */
 #ifndef WEIR_TOOL_OPTIONS_H
 #define WEIR_TOOL_OPTIONS_H
 
 #include <stdio.h>
 
 #include <weir/time.h>
+
+enum command { COMMAND_RUN, COMMAND_ADVISE };
 
 /* In the order of the help. */
 enum option_id {
@@ -41,6 +43,12 @@ enum option_id {
     OPTION_TOP,
     OPTION_SELECT,
 
+    OPTION_ARRIVAL,
+    OPTION_MAX_LATE,
+    OPTION_JSON,
+    OPTION_HTML,
+    OPTION_SQLITE,
+
     OPTION_OUTPUT,
     OPTION_OUTPUT_FORMAT,
     OPTION_OUTPUT_TIME,
@@ -58,6 +66,7 @@ enum option_id {
 };
 
 struct options {
+    enum command command;
     /* NULL if not given, and "" for a flag. The lists of a repeated option are joined. */
     char *text[OPTION_COUNT];
     const char **files;
@@ -65,10 +74,16 @@ struct options {
 };
 
 /* Complains and fails if an option is unknown, repeated, or makes no sense with the others. */
-bool options_parse(struct options *options, int argc, char **argv);
+bool options_parse(struct options *options, enum command command, int argc, char **argv);
 void options_free(struct options *options);
 
+/* The help of weir run, and the list of options in any command's. */
 void options_print_help(FILE *file);
+void options_print_list(enum command command, FILE *file);
+
+/* As in "weir run". */
+const char *command_name(enum command command);
+bool command_takes(enum command command, enum option_id id);
 
 /* Without its dashes. */
 const char *option_name(enum option_id id);

@@ -95,11 +95,9 @@ static void choose_fields(struct plan *plan)
 
 /* ---- The window ---- */
 
-static weir_stream *open_window(const struct plan *plan, weir_stream *stream)
+static weir_stream *open_window(weir_stream *stream, enum option_id id, const char *text)
 {
-    weir_job *job = plan->job;
-    enum option_id id = plan->window;
-    const char *text = plan->text[id];
+    weir_job *job = weir_stream_job(stream);
     if (id == OPTION_TUMBLING || id == OPTION_SESSION) {
         weir_duration size = value_duration(job, id, text, POSITIVE);
         return id == OPTION_TUMBLING ? weir_tumbling(stream, size) : weir_session(stream, size);
@@ -119,7 +117,7 @@ static weir_stream *open_window(const struct plan *plan, weir_stream *stream)
                              parts[1] ? value_count(job, id, parts[1], INT32_MAX) : size);
 }
 
-static weir_stream *plan_window(const struct plan *plan)
+weir_stream *plan_bare_window(const struct options *options, weir_stream *stream)
 {
     static const struct {
         enum option_id id;
@@ -130,20 +128,27 @@ static weir_stream *plan_window(const struct plan *plan)
         {OPTION_LATENESS, weir_set_lateness, NOT_NEGATIVE},
         {OPTION_EARLY, weir_set_early_firing, POSITIVE},
     };
-    weir_stream *window =
-        open_window(plan, plan->keys ? weir_key_by(plan->source, plan->keys) : plan->source);
-    weir_set_name(window, value_printf(plan->job, "--%s %s", option_name(plan->window),
-                                       plan->text[plan->window]));
+    weir_job *job = weir_stream_job(stream);
+    char *const *text = options->text;
+    enum option_id kind = options_window(options);
+    weir_stream *window = open_window(stream, kind, text[kind]);
+    weir_set_name(window, value_printf(job, "--%s %s", option_name(kind), text[kind]));
     for (size_t i = 0; i < sizeof settings / sizeof settings[0]; i++) {
         enum option_id id = settings[i].id;
-        if (plan->text[id]) {
-            settings[i].set(window,
-                            value_duration(plan->job, id, plan->text[id], settings[i].rule));
+        if (text[id]) {
+            settings[i].set(window, value_duration(job, id, text[id], settings[i].rule));
         }
     }
-    if (plan->text[OPTION_PROCESSING_TIME]) {
+    if (text[OPTION_PROCESSING_TIME]) {
         weir_set_processing_time(window);
     }
+    return window;
+}
+
+static weir_stream *plan_window(const struct plan *plan)
+{
+    weir_stream *window = plan_bare_window(
+        plan->options, plan->keys ? weir_key_by(plan->source, plan->keys) : plan->source);
     aggregates_add(plan->aggregates, window);
     return window;
 }
@@ -172,15 +177,15 @@ static weir_stream *plan_top(const struct plan *plan, weir_stream *results)
 
 /* ---- Outputs ---- */
 
-static weir_stream *write_to(const struct plan *plan, weir_stream *stream, const char *path,
-                             weir_format format, const char *table)
+weir_stream *plan_file(const struct report *report, weir_stream *stream, const char *path,
+                       weir_format format, const char *table)
 {
     weir_stream *sink = weir_to_file(stream, path, format);
     weir_set_table(sink, table);
-    if (weir_is_live(plan->source)) {
+    if (weir_is_live(report->source)) {
         weir_set_incremental(sink);
     }
-    if (plan->report->has_status_line) {
+    if (report->has_status_line) {
         weir_set_line_erasing(sink);
     }
     return sink;
@@ -218,8 +223,9 @@ static void plan_results(const struct plan *plan, weir_stream *results)
     if (text[OPTION_OUTPUT_FORMAT]) {
         format = value_format(plan->job, OPTION_OUTPUT_FORMAT, text[OPTION_OUTPUT_FORMAT]);
     }
-    weir_stream *sink = write_to(plan, results, text[OPTION_OUTPUT] ? text[OPTION_OUTPUT] : "-",
-                                 format, text[OPTION_TABLE] ? text[OPTION_TABLE] : "results");
+    weir_stream *sink =
+        plan_file(plan->report, results, text[OPTION_OUTPUT] ? text[OPTION_OUTPUT] : "-", format,
+                  text[OPTION_TABLE] ? text[OPTION_TABLE] : "results");
     if (text[OPTION_OUTPUT_TIME]) {
         weir_set_time_unit(sink,
                            value_unit(plan->job, OPTION_OUTPUT_TIME, text[OPTION_OUTPUT_TIME]));
@@ -241,7 +247,8 @@ static void set_aside(const struct plan *plan, weir_stream *rows, const char *pa
                       const char *table, weir_batch_fn *print)
 {
     if (path) {
-        weir_set_rows_of(write_to(plan, rows, path, WEIR_AUTO_FORMAT, table), plan->source);
+        weir_set_rows_of(plan_file(plan->report, rows, path, WEIR_AUTO_FORMAT, table),
+                         plan->source);
     } else {
         weir_set_blocking(weir_to_callback(rows, print, plan->report));
     }
@@ -271,18 +278,25 @@ static void plan_side_outputs(const struct plan *plan, weir_stream *window)
         set_aside(plan, weir_side(plan->source, WEIR_FUTURE), text[OPTION_FUTURE_OUTPUT], "future",
                   report_future_rows);
     }
-    weir_stream *rejected = weir_side(plan->source, WEIR_REJECTED);
-    if (text[OPTION_REJECTED_OUTPUT]) {
-        write_to(plan, rejected, text[OPTION_REJECTED_OUTPUT], WEIR_AUTO_FORMAT, "rejected");
-    } else if (weir_is_live(plan->source)) {
-        weir_set_blocking(weir_to_callback(rejected, report_bad_rows, plan->report));
+    plan_bad_rows(plan->report);
+}
+
+void plan_bad_rows(struct report *report)
+{
+    const char *path = report->options->text[OPTION_REJECTED_OUTPUT];
+    weir_stream *rejected = weir_side(report->source, WEIR_REJECTED);
+    if (path) {
+        plan_file(report, rejected, path, WEIR_AUTO_FORMAT, "rejected");
+    } else if (weir_is_live(report->source)) {
+        weir_set_blocking(weir_to_callback(rejected, report_bad_rows, report));
     } else {
         weir_set_concurrent(weir_to_callback(rejected, stop_at_bad_row, NULL));
     }
 }
 
-static void plan_threads(weir_job *job, char *const *text)
+void plan_threads(weir_job *job, const struct options *options)
 {
+    char *const *text = options->text;
     if (text[OPTION_WORKERS]) {
         weir_job_set_workers(
             job, value_count(job, OPTION_WORKERS, text[OPTION_WORKERS], WEIR_MAX_PARALLELISM));
@@ -300,7 +314,7 @@ void plan_job(weir_job *job, const struct options *options, struct report *repor
                         .text = options->text,
                         .report = report,
                         .window = options_window(options)};
-    plan_threads(job, plan.text);
+    plan_threads(job, options);
     choose_fields(&plan);
     plan.source = source_open(options, &plan.record, plan.time_field);
     if (weir_job_status(job) != WEIR_OK) {

@@ -31,7 +31,7 @@ static void handle_signals(void (*handler)(int))
     sigaction(SIGTERM, &action, NULL);
 }
 
-static weir_status run_job(weir_job *job, struct report *report)
+weir_status run_job(weir_job *job, struct report *report)
 {
     signal(SIGPIPE, SIG_IGN);
     atomic_store(&running_job, job);
@@ -46,7 +46,7 @@ static weir_status run_job(weir_job *job, struct report *report)
     return status;
 }
 
-static int conclude(weir_job *job, weir_status status, const struct report *report)
+int run_conclude(weir_job *job, weir_status status, const struct report *report)
 {
     if (status == WEIR_CLOSED) {
         return EXIT_DONE;
@@ -58,7 +58,7 @@ static int conclude(weir_job *job, weir_status status, const struct report *repo
         }
         return status == WEIR_INVALID ? EXIT_USAGE : EXIT_FAILED;
     }
-    if (!report->options->text[OPTION_QUIET]) {
+    if (report->output && !report->options->text[OPTION_QUIET]) {
         report_summary(report);
     }
     if (weir_was_cut_short(report->source)) {
@@ -72,7 +72,7 @@ int run_main(int argc, char **argv)
 {
     struct options options;
     int code = EXIT_USAGE;
-    bool parsed = options_parse(&options, argc, argv);
+    bool parsed = options_parse(&options, COMMAND_RUN, argc, argv);
     if (parsed && options.text[OPTION_HELP]) {
         options_print_help(stdout);
         code = fflush(stdout) == 0 ? EXIT_DONE : EXIT_FAILED;
@@ -80,7 +80,7 @@ int run_main(int argc, char **argv)
         weir_job *job = weir_job_new();
         struct report report = {.options = &options};
         plan_job(job, &options, &report);
-        code = conclude(job, run_job(job, &report), &report);
+        code = run_conclude(job, run_job(job, &report), &report);
         weir_job_free(job);
     }
     options_free(&options);

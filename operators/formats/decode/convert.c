@@ -317,7 +317,8 @@ bool convert_value(const struct decoder *decoder, const struct target *target,
     case WEIR_KIND_CHARS:
         return store_text(&conversion, value_text(value, room), !decoder->layout->is_json);
     case WEIR_KIND_TIME:
-        return store_time(&conversion, str_trim(value_text(value, room)));
+        *(int64_t *)conversion.field = WEIR_TIME_MIN;
+        return store_time(&conversion, str_trim(value_text(value, room))) || target->optional;
     case WEIR_KIND_BOOL:
         return store_bool(&conversion, value_text(value, room));
     case WEIR_KIND_BYTES:

@@ -40,6 +40,21 @@ static bool keep_rows(const struct decoder *decoder, const struct grid *grid, ch
     return true;
 }
 
+static void number_rows(const struct decoder *decoder, const struct grid *grid, bool quoted_newline,
+                        char *records, int64_t line)
+{
+    const size_t record_size = decoder->schema->record_size;
+    char *place = records + decoder->schema->place_offset;
+    const uint16_t *mark = grid->marks;
+    for (size_t left = grid->rows; left > 0; left--, mark += grid->width, place += record_size) {
+        ((weir_place *)place)->line = line++;
+        if (quoted_newline) {
+            line += (int64_t)str_count(grid_span(grid->text, mark[0], mark[grid->width]),
+                                       decoder->layout->dialect.newline);
+        }
+    }
+}
+
 /* Takes the whole rows of `block`, or fails having taken none. */
 static bool decode_block(const struct decoder *decoder, weir_str block, struct decoded *out)
 {
@@ -56,6 +71,9 @@ static bool decode_block(const struct decoder *decoder, weir_str block, struct d
         (index.beyond_ascii && !shim_is_utf8(block)) ||
         !columns_convert(decoder, &grid, records, &out->strings)) {
         return false;
+    }
+    if (decoder->schema->has_place) {
+        number_rows(decoder, &grid, index.quoted_newline, records, out->lines);
     }
     out->count += grid.rows;
     out->consumed += block.length;
@@ -104,7 +122,6 @@ static bool convert_row(const struct decoder *decoder, const struct csv_row *row
             return false;
         }
     }
-    decode_keep_row(decoder, record, row->text);
     return true;
 }
 
@@ -123,6 +140,7 @@ static bool decode_row(const struct decoder *decoder, weir_str text, bool final,
         if (decode_check_row(decoder->schema, row.text, &problem) &&
             check_shape(decoder, &row, &problem) &&
             convert_row(decoder, &row, record, &out->strings, &problem)) {
+            decode_keep_row(decoder, record, row.text, out->lines);
             out->count++;
         } else {
             decoded_reject(out, row.text, &problem);

@@ -22,6 +22,7 @@ struct target {
     weir_str column;
     weir_unit time_unit; /* Of times written as numbers, or WEIR_NO_UNIT to infer it. */
     bool untyped;
+    bool optional; /* A time that may be missing or unreadable. */
 };
 
 struct schema {
@@ -30,6 +31,8 @@ struct schema {
     struct target *targets;
     size_t target_count;
     size_t row_offset; /* Of the record's weir_row, or NO_ROW. */
+    bool has_place;
+    size_t place_offset;
 
     char delimiter; /* Or 0 to find out. Likewise the decimal mark. */
     char decimal_mark;
@@ -116,8 +119,14 @@ void decoded_reject(struct decoded *decoded, weir_str row, const struct problem 
 /* Fails, saying why, unless `row` is UTF-8 and of a permitted length. */
 bool decode_check_row(const struct schema *schema, weir_str row, struct problem *problem);
 
-static inline void decode_keep_row(const struct decoder *decoder, char *record, weir_str text)
+/* `line` counts from 0 in the decoded text, until the input that owns it knows where that starts.
+ */
+static inline void decode_keep_row(const struct decoder *decoder, char *record, weir_str text,
+                                   int64_t line)
 {
+    if (decoder->schema->has_place) {
+        ((weir_place *)(record + decoder->schema->place_offset))->line = line;
+    }
     if (decoder->schema->row_offset != NO_ROW) {
         *(weir_row *)(record + decoder->schema->row_offset) = (weir_row){text, decoder->layout_id};
     }

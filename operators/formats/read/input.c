@@ -8,7 +8,7 @@ struct input *input_new(struct reader *reader, const char *name)
 {
     struct input *input = calloc(1, sizeof *input);
     char *kept = strdup(name);
-    if (!input || !kept) {
+    if (!input || !kept || !reader_number_input(reader, name, &input->number)) {
         free(input);
         free(kept);
         job_out_of_memory(reader->endpoint.job);
@@ -80,6 +80,17 @@ bool input_out_of_patience(struct input *input, weir_context *context)
     return true;
 }
 
+static void complete_places(const struct input *input, const struct decoded *decoded)
+{
+    const size_t record_size = input->reader->schema.record_size;
+    const weir_place start = {input->line, input->number};
+    char *at = decoded->records.data + input->reader->schema.place_offset;
+    for (size_t left = decoded->count; left > 0; left--, at += record_size) {
+        weir_place *place = (weir_place *)at;
+        *place = (weir_place){start.line + place->line, start.input};
+    }
+}
+
 /* Gives the job a chunk's rows, and carries over what is left of its text. */
 static weir_read_result deliver(struct input *input, weir_context *context,
                                 const struct chunk *chunk)
@@ -102,6 +113,9 @@ static weir_read_result deliver(struct input *input, weir_context *context,
         }
     }
     if (decoded->count > 0) {
+        if (input->reader->schema.has_place) {
+            complete_places(input, decoded);
+        }
         reader_note_members(input->reader, decoded);
         weir_lend(context, decoded->records.data, decoded->count);
     }

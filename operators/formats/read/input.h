@@ -10,6 +10,7 @@
 struct input {
     struct reader *reader;
     char *name;
+    uint64_t number;    /* As a weir_place has it. */
     weir_format format; /* As its name has it. */
     bool expendable;    /* Its trouble is reported as a rejected row, and the job goes on. */
     struct cutter cutter;

@@ -38,6 +38,10 @@ static void reader_free(struct endpoint *endpoint)
         layout_free(layouts[i]);
     }
     bytes_free(&reader->layouts);
+    for (size_t i = 0; i < reader->names.length / sizeof(char *); i++) {
+        free(((char **)reader->names.data)[i]);
+    }
+    bytes_free(&reader->names);
     bytes_free(&reader->json_sample);
     if (reader->listener >= 0) {
         close(reader->listener);
@@ -62,6 +66,8 @@ struct reader *reader_new(weir_job *job, const weir_type *type, void (*start)(st
     memcpy(schema->settings, setters, sizeof setters);
     schema->record_size = own->size;
     schema->row_offset = reader->endpoint.row_offset;
+    schema->place_offset = reader->endpoint.place_offset;
+    schema->has_place = schema->place_offset != SIZE_MAX;
     schema->target_count = own->field_count;
     schema->targets = weir_job_alloc(job, (own->field_count + 1) * sizeof *schema->targets);
     reader->found = weir_job_alloc(job, (own->field_count + 1) * sizeof *reader->found);
@@ -69,6 +75,7 @@ struct reader *reader_new(weir_job *job, const weir_type *type, void (*start)(st
         return NULL;
     }
     size_t covered = schema->row_offset == NO_ROW ? 0 : sizeof(weir_row);
+    covered += schema->has_place ? sizeof(weir_place) : 0;
     for (size_t i = 0; i < own->field_count; i++) {
         schema->targets[i].field = own->fields[i];
         schema->targets[i].column = str_of(own->fields[i].name);
@@ -163,6 +170,33 @@ const struct layout *reader_layout(struct reader *reader, uint64_t id)
     const struct layout *layout = id < count ? layouts[id] : NULL;
     pthread_mutex_unlock(&reader->lock);
     return layout;
+}
+
+bool reader_number_input(struct reader *reader, const char *name, uint64_t *number)
+{
+    if (!reader->schema.has_place) {
+        return true;
+    }
+    pthread_mutex_lock(&reader->lock);
+    *number = reader->names.length / sizeof(char *);
+    char **room = (char **)bytes_room(&reader->names, sizeof *room);
+    bool kept = room && (*room = strdup(name));
+    reader->names.length += kept ? sizeof *room : 0;
+    pthread_mutex_unlock(&reader->lock);
+    return kept;
+}
+
+const char *weir_input_name(const weir_stream *source, uint64_t input)
+{
+    struct reader *reader = (struct reader *)endpoint_find(source, ENDPOINT_SOURCE);
+    if (!reader) {
+        return NULL;
+    }
+    pthread_mutex_lock(&reader->lock);
+    bool known = input < reader->names.length / sizeof(char *);
+    const char *name = known ? ((char **)reader->names.data)[input] : NULL;
+    pthread_mutex_unlock(&reader->lock);
+    return name;
 }
 
 void reader_note_members(struct reader *reader, const struct decoded *decoded)

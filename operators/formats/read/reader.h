@@ -39,6 +39,7 @@ struct reader {
     pthread_mutex_t lock; /* Guards the rest. */
     struct bytes layouts; /* struct layout *, each different, which last as long as the job. */
     size_t layout_bytes;
+    struct bytes names; /* char *, of every input so far, if records have a place. */
     struct bytes json_sample;
     char json_newline;
 };
@@ -59,6 +60,9 @@ bool reader_adopt_layout(struct reader *reader, struct layout *layout, weir_str 
 
 /* The layout that a weir_row names, or NULL if there are not that many yet. */
 const struct layout *reader_layout(struct reader *reader, uint64_t id);
+
+/* Keeps the name of a new input, if records have a place. Fails when out of memory. */
+bool reader_number_input(struct reader *reader, const char *name, uint64_t *number);
 
 void reader_note_members(struct reader *reader, const struct decoded *decoded);
 

@@ -70,6 +70,21 @@ void weir_set_column(weir_stream *source, const char *field, const char *column)
     }
 }
 
+void weir_set_optional_time(weir_stream *source, const char *field)
+{
+    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    size_t index = reader ? endpoint_field(&reader->endpoint, field, __func__) : SIZE_MAX;
+    if (index == SIZE_MAX) {
+        return;
+    }
+    struct target *target = &reader->schema.targets[index];
+    target->optional = true;
+    if (target->field.kind != WEIR_KIND_TIME) {
+        weir_job_fail(reader->endpoint.job, WEIR_INVALID, "%s: field \"%s\" is not a time",
+                      __func__, field);
+    }
+}
+
 void weir_set_columns(weir_stream *source, const char *names)
 {
     struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
