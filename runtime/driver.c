@@ -1,6 +1,7 @@
 /* The test driver stands in for the workers and the watcher. The tasks cannot tell. */
 #include <weir/driver.h>
 
+#include "runtime/exec/task.h"
 #include "runtime/job.h"
 
 /* SplitMix64. */
@@ -12,7 +13,7 @@ static uint64_t draw(weir_job *job)
     return z ^ (z >> 31);
 }
 
-static bool is_driven(weir_job *job, const char *call)
+bool job_is_driven(weir_job *job, const char *call)
 {
     if (job && !(job->driven && job->started)) {
         weir_job_fail(job, WEIR_INVALID, "%s: the job was not started by weir_driver_start", call);
@@ -33,7 +34,7 @@ weir_status weir_driver_start(weir_job *job, uint64_t seed)
 
 bool weir_driver_step(weir_job *job)
 {
-    if (!is_driven(job, __func__)) {
+    if (!job_is_driven(job, __func__)) {
         return false;
     }
     if (scheduler_step(job, draw(job))) {
@@ -54,7 +55,7 @@ void weir_driver_stall(weir_job *job, weir_duration duration)
 {
     if (duration.nanoseconds < 0) {
         weir_job_fail(job, WEIR_INVALID, "the test driver's clock cannot go back");
-    } else if (is_driven(job, __func__)) {
+    } else if (job_is_driven(job, __func__)) {
         job->watcher.origin =
             min_time(weir_after(job->watcher.origin, duration), WEIR_TIME_MAX - 1);
     }
@@ -65,6 +66,48 @@ weir_status weir_driver_advance(weir_job *job, weir_duration duration)
     weir_driver_settle(job);
     weir_driver_stall(job, duration);
     return weir_driver_settle(job);
+}
+
+static bool is_among(const struct task *task, const weir_stream *stream, size_t chosen)
+{
+    for (size_t i = 0; i < weir_task_count(stream); i++) {
+        if ((chosen == WEIR_ALL_TASKS || chosen == i) && stream_stage(stream, i)->task == task) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void set_held(const char *call, weir_stream *from, size_t from_task, weir_stream *to,
+                     size_t to_task, bool held)
+{
+    weir_job *job = weir_stream_job(from ? from : to);
+    if (!job_is_driven(job, call)) {
+        return;
+    }
+    bool found = false;
+    for (struct task *task = job->first_task; task; task = task->next) {
+        for (size_t i = 0; i < task->inlet_count && is_among(task, to, to_task); i++) {
+            if (is_among(task->inlets[i].sender, from, from_task)) {
+                task->inlets[i].held = held;
+                found = true;
+                task_wake(task);
+            }
+        }
+    }
+    if (!found) {
+        weir_job_fail(job, WEIR_INVALID, "%s: no channel joins those tasks", call);
+    }
+}
+
+void weir_driver_hold(weir_stream *from, size_t from_task, weir_stream *to, size_t to_task)
+{
+    set_held(__func__, from, from_task, to, to_task, true);
+}
+
+void weir_driver_release(weir_stream *from, size_t from_task, weir_stream *to, size_t to_task)
+{
+    set_held(__func__, from, from_task, to, to_task, false);
 }
 
 void driver_make_progress(weir_job *job)
@@ -78,6 +121,6 @@ void driver_make_progress(weir_job *job)
     } else if (!weir_driver_step(job)) {
         weir_job_fail(job, WEIR_INVALID,
                       "the test driver would wait for ever: a source is open and has nothing to "
-                      "read (end its inputs, or drain the job)");
+                      "read (end its inputs, or drain the job), or a channel is held");
     }
 }

@@ -28,7 +28,8 @@ weir_job *weir_job_new(void)
 {
     weir_job *job = calloc(1, sizeof *job);
     if (job) {
-        job->memory.job = job;
+        job->memory.job = job->names.job = job;
+        pthread_mutex_init(&job->names_lock, NULL);
         job->workers = job->cores = usable_cores();
         job->batch_size = DEFAULT_BATCH_SIZE;
         job->channel_capacity = DEFAULT_CHANNEL_CAPACITY;
@@ -222,7 +223,7 @@ const char *weir_job_error(const weir_job *job)
 
 weir_status job_launch(weir_job *job, const char *call)
 {
-    if (!graph_is_open(job, call) || !plan_graph(job) || !plan_tasks(job) ||
+    if (!graph_is_open(job, call) || !plan_graph(job) || !plan_tasks(job) || !plan_describe(job) ||
         !scheduler_prepare(job)) {
         return weir_job_status(job);
     }
@@ -291,6 +292,8 @@ void weir_job_free(weir_job *job)
     }
     watcher_release(&job->watcher);
     scheduler_release(&job->scheduler);
+    pthread_mutex_destroy(&job->names_lock);
+    memory_release(&job->names);
     memory_release(&job->memory);
     free(job);
 }

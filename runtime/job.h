@@ -4,6 +4,7 @@
 #include <stdarg.h>
 
 #include <weir/job.h>
+#include <weir/plan.h>
 
 #include "runtime/exec/scheduler.h"
 #include "runtime/exec/watcher.h"
@@ -33,6 +34,13 @@ struct weir_job {
     struct node *first_node, *last_node;
     size_t split_count;
     struct task *first_task, *last_task;
+    weir_plan plan;
+    struct tracer *tracers;
+    unsigned traced; /* The kinds of event that any of them wants. */
+
+    pthread_mutex_t names_lock; /* Guards the names of splits, and their memory. */
+    struct memory names;
+
     struct scheduler scheduler;
     struct watcher watcher;
 };
@@ -64,6 +72,9 @@ void job_wake_all(weir_job *job);
 
 /* Checks the graph and starts its tasks, on the pool unless the job is driven. */
 weir_status job_launch(weir_job *job, const char *call);
+
+/* Refuses a job that weir_driver_start has not started. */
+bool job_is_driven(weir_job *job, const char *call);
 
 /* Runs a driven job until something changes for whoever waits on it. Fails it if nothing can. */
 void driver_make_progress(weir_job *job);

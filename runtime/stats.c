@@ -37,8 +37,7 @@ size_t weir_task_count(const weir_stream *stream)
     return count;
 }
 
-/* The tasks of a union are numbered through its streams in turn. NULL if there is no such task. */
-static const struct stage *stage_at(const weir_stream *stream, size_t task)
+const struct stage *stream_stage(const weir_stream *stream, size_t task)
 {
     for (size_t t = 0; t < tap_count(stream); t++) {
         const struct node *node = stream->taps[t].node;
@@ -52,19 +51,19 @@ static const struct stage *stage_at(const weir_stream *stream, size_t task)
 
 weir_time weir_task_watermark(const weir_stream *stream, size_t task)
 {
-    const struct stage *stage = stage_at(stream, task);
+    const struct stage *stage = stream_stage(stream, task);
     return stage ? gauge_get(&stage->watermark) : WEIR_TIME_MIN;
 }
 
 size_t weir_task_input_count(const weir_stream *stream, size_t task)
 {
-    const struct stage *stage = stage_at(stream, task);
+    const struct stage *stage = stream_stage(stream, task);
     return stage ? stage->task->input_count : 0;
 }
 
 static const struct input_gauges *input_at(const weir_stream *stream, size_t task, size_t input)
 {
-    const struct stage *stage = stage_at(stream, task);
+    const struct stage *stage = stream_stage(stream, task);
     return stage && input < stage->task->input_count ? &stage->task->input_gauges[input] : NULL;
 }
 
@@ -78,4 +77,36 @@ weir_activity weir_task_input_activity(const weir_stream *stream, size_t task, s
 {
     const struct input_gauges *gauges = input_at(stream, task, input);
     return gauges ? (weir_activity)gauge_get(&gauges->activity) : WEIR_ENDED;
+}
+
+static const struct task *slowest_held_task(const weir_stream *stream)
+{
+    const struct task *slowest = NULL;
+    for (size_t i = 0; i < weir_task_count(stream); i++) {
+        const struct task *task = stream_stage(stream, i)->task;
+        if ((size_t)gauge_get(&task->holder) != WEIR_NONE &&
+            (!slowest || gauge_get(&task->held_at) < gauge_get(&slowest->held_at))) {
+            slowest = task;
+        }
+    }
+    return slowest;
+}
+
+bool weir_find_holdup(const weir_stream *stream, weir_holdup *holdup)
+{
+    for (const struct task *task = slowest_held_task(stream); task;) {
+        size_t holder = (size_t)gauge_get(&task->holder);
+        if (holder == WEIR_NONE) {
+            break;
+        }
+        if (task->inlet_count == 0) {
+            holdup->source = task->job->plan.operators[task->head->node->number].stream;
+            holdup->split = holder;
+            holdup->watermark = gauge_get(&task->held_at);
+            weir_split_name(holdup->source, holder, holdup->name);
+            return true;
+        }
+        task = task->inlets[holder].sender;
+    }
+    return false;
 }

@@ -18,15 +18,16 @@ typedef enum {
     WEIR_TRACE_RECEIVE = 1 << 3, /* `input`: a task took a mark from a channel. */
     WEIR_TRACE_MARK = 1 << 4,    /* `mark`: an operator acted on a new mark and passed it on. */
     WEIR_TRACE_SEND = 1 << 5,    /* `send`: a mark entered the channels to the operator's tasks. */
-    WEIR_TRACE_VERDICT = 1 << 6, /* `verdict`: a record is late, or came after a firing. */
+    WEIR_TRACE_VERDICT = 1 << 6, /* `verdict`: a record is late, or may have been. */
     WEIR_TRACE_FIRE = 1 << 7,    /* `fire`: a window is about to pass on a batch of results. */
+    WEIR_TRACE_SHIP = 1 << 8,    /* `ship`: whole records entered a channel to the operator. */
 
     /* Not an event: has windows in event time give a verdict on every record. That is slow, since
      * each record must then cross the shuffle whole. */
-    WEIR_TRACE_EVERY_VERDICT = 1 << 8,
+    WEIR_TRACE_EVERY_VERDICT = 1 << 9,
 } weir_trace_kind;
 
-#define WEIR_TRACE_ALL_EVENTS 0xffU
+#define WEIR_TRACE_ALL_EVENTS 0x1ffU
 
 typedef struct {
     weir_time watermark;
@@ -64,6 +65,13 @@ typedef struct {
     weir_mark mark;
 } weir_trace_send;
 
+typedef struct {
+    size_t input;
+    size_t to; /* Among the operator's tasks. */
+    size_t count;
+    const void *records;
+} weir_trace_ship;
+
 typedef enum {
     WEIR_VERDICT_ON_TIME,
     WEIR_VERDICT_BEHIND,  /* Older than the watermark, but accepted. */
@@ -100,13 +108,14 @@ typedef struct {
 typedef struct {
     weir_trace_kind kind;
     size_t op;   /* In the plan, as is the task. */
-    size_t task; /* For WEIR_TRACE_SEND it is the sender, and `op` is the receiver. */
+    size_t task; /* For `send` and `ship` it is the sender, and `op` is the receiver. */
     union {
         weir_trace_read read;
         weir_trace_line line;
         weir_trace_input input;
         weir_mark mark;
         weir_trace_send send;
+        weir_trace_ship ship;
         weir_trace_verdict verdict;
         weir_trace_fire fire;
     };

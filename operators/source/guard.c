@@ -39,6 +39,7 @@ void guard_judge(struct reader *reader, struct split *split, size_t witnesses)
         }
         if (suspect && witnesses_condemn(reader, held)) {
             reader_emit_aside(reader, WEIR_FUTURE, record, 1);
+            split->position++;
         } else {
             stamp_records(reader, split, record, 1);
         }

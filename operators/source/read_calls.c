@@ -3,6 +3,7 @@
 
 #include "operators/source/source.h"
 #include "runtime/job.h"
+#include "runtime/trace.h"
 
 static struct reader *reader_of(const weir_context *context, const char *call)
 {
@@ -76,6 +77,17 @@ size_t weir_split(const weir_context *context)
         return 0;
     }
     return reader->current->number;
+}
+
+void weir_split_line(weir_context *context, size_t index, int64_t line)
+{
+    struct reader *reader = reader_of(context, __func__);
+    if (reader && task_traces(reader->stage.task, WEIR_TRACE_LINE)) {
+        const struct split *split = reader->current;
+        weir_trace_line shown = {split->number, split->position + split->held.count + index, line};
+        trace_emit(&reader->stage,
+                   &(struct trace_event){.shown = {.kind = WEIR_TRACE_LINE, .line = shown}});
+    }
 }
 
 void weir_split_watermark(weir_context *context, weir_time watermark)

@@ -44,7 +44,7 @@ static void plan_source(struct node *node)
     node->ports[SIDE_PORT(WEIR_REJECTED)].traits = (struct traits){0};
     node->ports[SIDE_PORT(WEIR_FUTURE)].traits = (struct traits){0};
 
-    source->first_split = node->job->split_count;
+    node->first_split = node->job->split_count;
     node->job->split_count += node->split_count;
     if (node->job->split_count > JOB_SPLIT_LIMIT - WEIR_MAX_SPLITS) {
         node_refuse(node, "a job has at most %d splits", JOB_SPLIT_LIMIT - WEIR_MAX_SPLITS);
@@ -56,6 +56,8 @@ static void prepare_source(struct node *node)
 {
     struct source *source = (struct source *)node;
     if (!source_is_replayed(source) || node->demand.lead == 0) {
+        /* Here any record may turn out late, and a verdict says where its record was read. */
+        node->demand.stamps |= node->demand.tick > 0 && (node->job->traced & WEIR_TRACE_VERDICT);
         return;
     }
     for (struct node *other = node->previous; other && !source->pacer; other = other->previous) {
@@ -71,6 +73,14 @@ static void prepare_source(struct node *node)
     }
 }
 
+static void describe_source(const struct node *node, weir_plan_operator *shown)
+{
+    const struct source *source = (const struct source *)node;
+    if (source->bound != UNSET) {
+        shown->bound.nanoseconds = source->bound;
+    }
+}
+
 const struct node_class source_class = {
     .name = "source",
     .size = sizeof(struct source),
@@ -78,6 +88,7 @@ const struct node_class source_class = {
     .has_hooks = true,
     .plan = plan_source,
     .prepare = prepare_source,
+    .describe = describe_source,
 };
 
 /* ---- Building ---- */

@@ -29,7 +29,9 @@ struct source {
     weir_watermark_fn *generate;
     void *generate_user;
 
-    size_t first_split; /* Its splits' numbers in the job start here. */
+    char **names; /* By split, under the job's names_lock. */
+    size_t name_capacity;
+
     struct pacer *pacer;
     struct node *assistant;
     _Atomic unsigned wakes;

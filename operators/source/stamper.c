@@ -9,10 +9,11 @@
 
 #include "operators/source/source.h"
 #include "operators/source/time_scan.h"
+#include "runtime/trace.h"
 
 static uint64_t next_origin(const struct split *split)
 {
-    uint64_t number = split->reader->source->first_split + split->number;
+    uint64_t number = split->reader->source->node.first_split + split->number;
     return (number << POSITION_BITS) + split->position;
 }
 
@@ -51,10 +52,10 @@ static const weir_time *generate_watermarks(struct reader *reader, const struct 
 
 /* Returns the stamps, and sets `*after` to the watermark after the last record. */
 static const struct stamp *make_stamps(struct reader *reader, const struct split *split,
-                                       const struct batch *batch, weir_time *after)
+                                       const struct batch *batch, const weir_time *generated,
+                                       weir_time *after)
 {
     const struct source *source = reader->source;
-    const weir_time *generated = generate_watermarks(reader, batch);
     struct stamp *stamps = stage_scratch(&reader->stage, batch->count * sizeof *stamps);
     struct stamp next = {split->watermark, next_origin(split)};
     size_t behind = 0;
@@ -108,8 +109,16 @@ static void emit_batch(struct reader *reader, struct split *split, struct batch 
     bool judged = may_be_behind && (replayed ? demand->lead : demand->tick) > 0;
 
     weir_time after = max_time(split->watermark, bounded_watermark(source, batch->latest));
-    if (judged || demand->stamps || source->generate) {
-        batch->stamps = make_stamps(reader, split, batch, &after);
+    const weir_time *generated = generate_watermarks(reader, batch);
+    if (judged || demand->stamps || generated) {
+        batch->stamps = make_stamps(reader, split, batch, generated, &after);
+    }
+    if (task_traces(reader->stage.task, WEIR_TRACE_READ)) {
+        weir_trace_read read = {split->number,  split->position,  batch->count,
+                                batch->records, batch->times,     generated,
+                                batch->latest,  split->watermark, after};
+        trace_emit(&reader->stage,
+                   &(struct trace_event){.shown = {.kind = WEIR_TRACE_READ, .read = read}});
     }
     if (judged && !replayed) {
         emit_in_runs(reader, split, batch);

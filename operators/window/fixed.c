@@ -314,6 +314,23 @@ static bool add_straggler(struct store *store, const struct feed *feed, size_t i
     return true;
 }
 
+static void list(struct store *store, holding_fn *take, void *user)
+{
+    const struct fixed_store *fixed = (struct fixed_store *)store;
+    size_t closed = fixed->closed.count;
+    for (size_t i = fixed->expired; i < closed + fixed->slices.open.count; i++) {
+        const struct slice *slice =
+            i < closed ? fixed->closed.items[i] : fixed->slices.open.items[i - closed].value;
+        for (size_t entry = 0; entry < slice->table.count; entry++) {
+            const char *block = table_value_at(&slice->table, entry);
+            take(&(struct holding){slice->cell.first_end, slice->cell.last_end,
+                                   store->window->grid.size, table_key_of(&slice->table, block),
+                                   block_count(block)},
+                 user);
+        }
+    }
+}
+
 const struct store_class fixed_store_class = {
     .size = sizeof(struct fixed_store),
     .open = open_fixed,
@@ -323,4 +340,5 @@ const struct store_class fixed_store_class = {
     .fire = fire,
     .fire_early = fire_early,
     .next_due = next_due,
+    .list = list,
 };

@@ -1,6 +1,7 @@
 /* The keyed half of a window: judges stragglers, and moves its store through time. */
 #include "operators/window/store.h"
 #include "runtime/state/waiting.h"
+#include "runtime/trace.h"
 
 struct receiver {
     struct stage stage;
@@ -34,6 +35,11 @@ static void open_receiver(struct stage *stage)
     waiting_init(&receiver->waiting, &stage->memory, node_input_schema(stage->node, 0), BY_STAMP,
                  stage->batch_size);
     receiver->next_early = WEIR_TIME_MAX;
+}
+
+struct store *receiver_store(struct stage *receiver)
+{
+    return ((struct receiver *)receiver)->store;
 }
 
 static bool fire_up_to(struct store *store, weir_time watermark)
@@ -116,11 +122,17 @@ static void add_straggler(struct receiver *receiver, const struct feed *feed, si
 {
     struct stage *stage = &receiver->stage;
     struct arena before = stage->scratch;
+    struct selection only = {&(uint32_t){(uint32_t)index}, 1};
+    int64_t results = gauge_get(&stage->stats[WEIR_STAT_OUT]);
     if (receiver->store->class->add_straggler(receiver->store, feed, index)) {
         note_aggregated(receiver, 1);
+        if (task_traces(stage->task, WEIR_TRACE_VERDICT)) {
+            bool fired = gauge_get(&stage->stats[WEIR_STAT_OUT]) > results;
+            trace_verdicts(stage, 0, &feed->batch, only,
+                           fired ? WEIR_VERDICT_REFIRES : WEIR_VERDICT_ON_TIME);
+        }
     } else {
-        stage_emit_late(stage, WEIR_LATE, &feed->batch,
-                        (struct selection){&(uint32_t){(uint32_t)index}, 1});
+        stage_emit_late(stage, WEIR_LATE, &feed->batch, only);
     }
     arena_rewind(&stage->scratch, before);
 }
@@ -138,11 +150,15 @@ static void consume(struct stage *stage, size_t input, const struct batch *batch
         return;
     }
     struct triage triage = triage_batch(stage, batch, receiver->store->watermark);
-    stage_count(stage, WEIR_STAT_BETWEEN_WINDOWS, triage.between);
+    stage_count(stage, WEIR_STAT_BETWEEN_WINDOWS, triage.between.count);
     stage_emit_late(stage, WEIR_LATE, batch, triage.late);
     struct batch prompt =
         stage_select(stage, node_input_schema(stage->node, input), batch, triage.prompt);
     add_batch(receiver, &prompt);
+    if (task_traces(stage->task, WEIR_TRACE_EVERY_VERDICT)) {
+        trace_verdicts(stage, input, batch, triage.prompt, WEIR_VERDICT_ON_TIME);
+        trace_verdicts(stage, input, batch, triage.between, WEIR_VERDICT_BETWEEN_WINDOWS);
+    }
 
     if (window_replays(window)) {
         waiting_add(&receiver->waiting, batch, triage.stragglers);
@@ -264,4 +280,5 @@ const struct stage_class window_receiver_class = {
     .receive = receive,
     .advance = advance,
     .poll = poll_clock,
+    .explain = window_explain,
 };

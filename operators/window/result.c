@@ -1,6 +1,7 @@
 #include "operators/window/result.h"
 
 #include "operators/window/window.h"
+#include "runtime/trace.h"
 
 const char *weir_firing_name(weir_firing firing)
 {
@@ -121,6 +122,16 @@ static void set_last_instants(struct batch *batch, struct column ends, weir_time
     }
 }
 
+static void trace_firing(struct stage *stage, const struct results *results, const char *records)
+{
+    weir_trace_fire fire = {results->firing, results->count, records, results->ends.stride == 0};
+    trace_emit(stage, &(struct trace_event){{.kind = WEIR_TRACE_FIRE, .fire = fire},
+                                            window_key(window_of(stage)),
+                                            results->keys,
+                                            results->starts,
+                                            results->ends});
+}
+
 void results_emit(struct stage *stage, const struct results *results)
 {
     if (results->count == 0) {
@@ -140,6 +151,9 @@ void results_emit(struct stage *stage, const struct results *results)
     struct batch batch = {.records = records, .count = results->count};
     set_last_instants(&batch, results->ends, stage_scratch(stage, batch.count * sizeof(weir_time)));
 
+    if (task_traces(stage->task, WEIR_TRACE_FIRE)) {
+        trace_firing(stage, results, records);
+    }
     stage_emit(stage, PORT_MAIN, &batch);
     if (results->firing == WEIR_FIRED_ON_TIME || results->firing == WEIR_FIRED_CUT_SHORT) {
         stage_emit(stage, SIDE_PORT(WEIR_FINAL), &batch);

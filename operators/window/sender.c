@@ -6,6 +6,7 @@
 #include "operators/window/window.h"
 #include "runtime/exec/exchange.h"
 #include "runtime/state/slices.h"
+#include "runtime/trace.h"
 
 /* In batches, so that small batches exercise all this with little input. */
 enum {
@@ -149,7 +150,8 @@ static void consume(struct stage *stage, size_t input, const struct batch *batch
         take_prompt(sender, batch);
         return;
     }
-    if (window->kind == COUNT_WINDOWS || sender->has_been_idle) {
+    if (window->kind == COUNT_WINDOWS || sender->has_been_idle ||
+        task_traces(stage->task, WEIR_TRACE_EVERY_VERDICT)) {
         outlet_shuffle(stage->outlet, FRAME_RECORDS, batch, select_all(batch->count));
         return;
     }
@@ -161,7 +163,7 @@ static void consume(struct stage *stage, size_t input, const struct batch *batch
     }
 
     outlet_shuffle(stage->outlet, FRAME_RECORDS, batch, triage.stragglers);
-    stage_count(stage, WEIR_STAT_BETWEEN_WINDOWS, triage.between);
+    stage_count(stage, WEIR_STAT_BETWEEN_WINDOWS, triage.between.count);
 }
 
 static bool advance(struct stage *stage, struct mark mark)

@@ -352,6 +352,29 @@ static bool add_straggler(struct store *store, const struct feed *feed, size_t i
     return true;
 }
 
+weir_span session_around(struct store *store, const char *key, weir_time time)
+{
+    char *entry = table_find(&((struct session_store *)store)->table, key);
+    const struct session *session = first_after((struct key_sessions *)entry, time);
+    return (weir_span){session->start, session->end};
+}
+
+static void list(struct store *store, holding_fn *take, void *user)
+{
+    const struct table *table = &((struct session_store *)store)->table;
+    for (size_t i = 0; i < table->count; i++) {
+        struct key_sessions *entry = (struct key_sessions *)table_value_at(table, i);
+        for (struct session *session = is_vacant(entry) ? NULL : first_after(entry, WEIR_TIME_MIN);
+             session; session = first_after(entry, session->end)) {
+            take(&(struct holding){session->end, session->end,
+                                   (wide_int)session->end - session->start,
+                                   table_key_of(table, (char *)entry),
+                                   block_count(session_block(session))},
+                 user);
+        }
+    }
+}
+
 const struct store_class session_store_class = {
     .size = sizeof(struct session_store),
     .open = open_sessions,
@@ -361,4 +384,5 @@ const struct store_class session_store_class = {
     .fire = fire,
     .fire_early = fire_early,
     .next_due = next_due,
+    .list = list,
 };

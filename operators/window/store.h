@@ -13,6 +13,15 @@ struct store {
     char **blocks;       /* Room for a batch of pointers. */
 };
 
+/* A key's records in each of the windows of this size that end from `first_end` to `last_end`. */
+struct holding {
+    wide_int first_end, last_end, size;
+    const char *key;
+    int64_t records;
+};
+
+typedef void holding_fn(const struct holding *holding, void *user);
+
 struct store_class {
     size_t size;
     void (*open)(struct store *store);
@@ -33,9 +42,17 @@ struct store_class {
 
     /* Nothing will fire before this watermark. */
     weir_time (*next_due)(const struct store *store);
+
+    /* Optional. Calls `take` with all that the store holds, in any order. */
+    void (*list)(struct store *store, holding_fn *take, void *user);
 };
 
 extern const struct store_class fixed_store_class, session_store_class, count_store_class;
+
+struct store *receiver_store(struct stage *receiver);
+
+/* The session that a record has just been added to. */
+weir_span session_around(struct store *store, const char *key, weir_time time);
 
 /* Firing by the clock cannot pause, because records go on arriving meanwhile. */
 static inline bool store_must_pause(const struct store *store)

@@ -64,6 +64,6 @@ struct triage triage_batch(struct stage *stage, const struct batch *batch, weir_
         .prompt = {positions, prompt},
         .late = {positions + LATE * batch->count, counts[LATE]},
         .stragglers = {positions + STRAGGLER * batch->count, counts[STRAGGLER]},
-        .between = counts[BETWEEN],
+        .between = {positions + BETWEEN * batch->count, counts[BETWEEN]},
     };
 }

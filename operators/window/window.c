@@ -74,6 +74,7 @@ const struct node_class window_class = {
     .regroups = true,
     .seal = seal_window,
     .plan = plan_window,
+    .describe = window_describe,
 };
 
 /* ---- Building ---- */

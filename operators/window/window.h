@@ -67,12 +67,17 @@ struct triage {
     struct selection prompt;
     struct selection late;       /* No window can take them. Always empty in a sender. */
     struct selection stragglers; /* It depends on the windows' state. */
-    size_t between;              /* In no window, and not late. */
+    struct selection between;    /* In no window, and not late. */
 };
 
 /* Sorts a batch by the watermark that each record meets: its stamp's in a replay, and otherwise
  * `watermark`. The selections are in the stage's scratch. */
 struct triage triage_batch(struct stage *stage, const struct batch *batch, weir_time watermark);
+
+/* ---- explain.c ---- */
+
+void window_describe(const struct node *node, weir_plan_operator *shown);
+void window_explain(struct stage *receiver, weir_trace_verdict *verdict);
 
 /* ---- wire.c ---- */
 

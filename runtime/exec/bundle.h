@@ -13,6 +13,7 @@ struct bundle {
     struct frontier frontier; /* Sees no idleness. */
     bool *idle;
     size_t idle_count;
+    size_t first_inlet; /* Its channels follow one another among the task's. */
 };
 
 void bundle_init(struct bundle *bundle, struct memory *memory, size_t channels);

@@ -1,6 +1,7 @@
 #include "runtime/exec/exchange.h"
 
 #include "runtime/job.h"
+#include "runtime/trace.h"
 
 /* Up to this many receivers, a pass over the batch for each beats a counting sort. */
 enum { FEW_RECEIVERS = 4 };
@@ -96,6 +97,11 @@ static void send_records(struct outlet *outlet, size_t to, uint32_t kind, const 
     char *copy = (char *)(header + 1);
     batch_copy(batch, schema, selection, copy);
     records_move_text(schema, copy, selection.count, copy + copy_size);
+    if (task_traces(outlet->sender->task, WEIR_TRACE_SHIP)) {
+        weir_trace_ship ship = {outlet->ordinal, to, selection.count, copy};
+        trace_emit(outlet->sender,
+                   &(struct trace_event){.shown = {.kind = WEIR_TRACE_SHIP, .ship = ship}});
+    }
 }
 
 struct batch frame_batch(const struct frame *frame, const struct schema *schema)

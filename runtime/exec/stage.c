@@ -4,6 +4,7 @@
 
 #include "runtime/exec/exchange.h"
 #include "runtime/job.h"
+#include "runtime/trace.h"
 
 void *stage_scratch(struct stage *stage, size_t size)
 {
@@ -78,6 +79,9 @@ void stage_emit_late(struct stage *stage, weir_side_kind side, const struct batc
     if (selection.count > 0 && !stage->node->ports[SIDE_PORT(side)].taken) {
         stage_fail(stage, "a record is late, and nothing takes the late side stream");
     }
+    if (task_traces(stage->task, WEIR_TRACE_VERDICT)) {
+        trace_verdicts(stage, side == WEIR_RIGHT_LATE, batch, selection, WEIR_VERDICT_LATE);
+    }
     stage_count(stage, WEIR_STAT_LATE, selection.count);
     stage_emit_selected(stage, SIDE_PORT(side), batch, selection);
 }
@@ -115,6 +119,9 @@ void stage_emit_mark(struct stage *stage, struct mark mark)
         return;
     }
     stage->outgoing = mark;
+    if (task_traces(stage->task, WEIR_TRACE_MARK | WEIR_TRACE_SEND)) {
+        trace_mark(stage, mark);
+    }
     if (stage->outlet) {
         outlet_send_mark(stage->outlet, mark);
         return;

@@ -6,6 +6,8 @@
 #ifndef RUNTIME_STAGE_H
 #define RUNTIME_STAGE_H
 
+#include <weir/trace.h>
+
 #include "runtime/exec/batch.h"
 #include "runtime/exec/context.h"
 #include "runtime/graph/graph.h"
@@ -35,6 +37,9 @@ struct stage_class {
 
     /* At the end of each turn, upstream stages first. */
     void (*rest)(struct stage *stage);
+
+    /* For tracers: adds the record's windows and its deadline to a verdict. */
+    void (*explain)(struct stage *stage, weir_trace_verdict *verdict);
 
     /* When the task stops for any reason. It must not allocate or emit. */
     void (*close)(struct stage *stage);

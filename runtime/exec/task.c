@@ -2,6 +2,7 @@
 
 #include "runtime/exec/exchange.h"
 #include "runtime/job.h"
+#include "runtime/trace.h"
 
 /* How many frames to take from one channel before trying the next. */
 enum { INLET_FRAMES = 16 };
@@ -44,6 +45,9 @@ bool task_set_inputs(struct task *task, size_t channels, size_t splits)
     for (size_t i = 0; task->input_gauges && i < task->input_count; i++) {
         gauge_set(&task->input_gauges[i].watermark, WEIR_TIME_MIN);
     }
+    gauge_set(&task->holder,
+              (int64_t)(task->input_count > 0 ? task_input_number(task, 0) : WEIR_NONE));
+    gauge_set(&task->held_at, WEIR_TIME_MIN);
     return task->inlets && task->input_gauges;
 }
 
@@ -71,7 +75,8 @@ static void open_frontier(struct task *task)
     for (size_t i = 0; i < task->inlet_count; i++) {
         struct inlet *inlet = &task->inlets[i];
         if (inlet->member == 0) {
-            bundle_init(&task->bundles[bundles++], &task->memory, inlet->bundle_size);
+            bundle_init(&task->bundles[bundles], &task->memory, inlet->bundle_size);
+            task->bundles[bundles++].first_inlet = i;
         }
         inlet->bundle = bundles - 1;
     }
@@ -106,21 +111,39 @@ static void close_stages(struct task *task)
 
 /* ---- Input ---- */
 
+static void publish_holder(struct task *task)
+{
+    size_t slowest = frontier_slowest(&task->frontier);
+    const struct frontier_input *input = &task->frontier.inputs[slowest];
+    size_t holder = WEIR_NONE;
+    if (input->counts && !mark_is_last(task->frontier.mark)) {
+        holder = task->inlet_count == 0 ? task_input_number(task, slowest)
+                                        : task->bundles[slowest].first_inlet +
+                                              frontier_slowest(&task->bundles[slowest].frontier);
+    }
+    gauge_set(&task->holder, (int64_t)holder);
+    gauge_set(&task->held_at, input->mark.progress.watermark);
+}
+
 bool task_observe(struct task *task, size_t input, struct mark mark)
 {
     if (input < task->input_count) {
-        struct input_gauges *gauges = &task->input_gauges[input];
-        gauge_set(&gauges->watermark, mark.progress.watermark);
-        gauge_set(&gauges->activity, mark_is_last(mark)      ? WEIR_ENDED
-                                     : mark.activity == IDLE ? WEIR_IDLE
-                                                             : WEIR_ACTIVE);
+        gauge_set(&task->input_gauges[input].watermark, mark.progress.watermark);
+        gauge_set(&task->input_gauges[input].activity, mark_shown(mark).activity);
     }
+    bool changed;
     if (task->inlet_count > 0) {
         const struct inlet *inlet = &task->inlets[input];
-        mark = bundle_observe(&task->bundles[inlet->bundle], inlet->member, mark);
-        input = inlet->bundle;
+        struct mark whole = bundle_observe(&task->bundles[inlet->bundle], inlet->member, mark);
+        changed = frontier_observe(&task->frontier, inlet->bundle, whole);
+    } else {
+        changed = frontier_observe(&task->frontier, input, mark);
     }
-    return frontier_observe(&task->frontier, input, mark);
+    publish_holder(task);
+    if (task_traces(task, WEIR_TRACE_SPLIT | WEIR_TRACE_RECEIVE)) {
+        trace_input(task, input, mark);
+    }
+    return changed;
 }
 
 static void advance_head(struct task *task)
@@ -154,7 +177,7 @@ static size_t read_inlet(struct task *task, size_t number)
     const struct inlet *inlet = &task->inlets[number];
     size_t taken = 0;
     bool freed = false;
-    while (taken < INLET_FRAMES && can_take_input(task)) {
+    while (taken < INLET_FRAMES && !inlet->held && can_take_input(task)) {
         const struct frame *frame = channel_peek(inlet->channel, &freed);
         if (!frame) {
             break;

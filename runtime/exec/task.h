@@ -19,6 +19,7 @@ struct inlet {
     /* How many channels count as one with this, and where it is among them. */
     size_t bundle_size, member;
     size_t bundle; /* Its number in the task's frontier. */
+    bool held;     /* By the test driver. */
 };
 
 /* What weir_task_input_watermark and weir_task_input_activity read. */
@@ -34,6 +35,7 @@ struct task {
     struct waker waker;
     struct task *next;
     size_t index;
+    size_t number; /* In the weir_plan. */
     bool background;
 
     alignas(CACHE_LINE) weir_job *job;
@@ -47,6 +49,8 @@ struct task {
     struct frontier frontier; /* Of its bundles or splits. */
     struct input_gauges *input_gauges;
     size_t input_count;
+    gauge holder, held_at; /* The input that holds it back, or WEIR_NONE, and its watermark. */
+    unsigned traced;       /* The kinds of event that it reports. */
 
     bool opened;
     bool advancing; /* The head has yet to finish with the frontier's mark. */
@@ -68,6 +72,12 @@ enum turn task_take_turn(struct task *task);
 
 /* Takes the latest mark of a channel or split, and returns whether the frontier's has changed. */
 bool task_observe(struct task *task, size_t input, struct mark mark);
+
+/* What users call an input: a source's are the numbers of its splits. */
+static inline size_t task_input_number(const struct task *task, size_t input)
+{
+    return task->inlet_count > 0 ? input : task->index + input * task->head->node->parallelism;
+}
 
 /* Has the task take another turn, which will see all that the caller wrote before. Safe in any
  * thread or signal handler. */

@@ -79,6 +79,7 @@ struct node_class {
     void (*seal)(struct node *node);    /* Fixes the main output's type, before its first use. */
     void (*plan)(struct node *node);    /* Checks `input`; sets the ports' traits and `demand`. */
     void (*prepare)(struct node *node); /* The graph is accepted and `demand` is complete. */
+    void (*describe)(const struct node *node, weir_plan_operator *shown);
 };
 
 struct node {
@@ -86,6 +87,7 @@ struct node {
     weir_job *job;
     struct node *next, *previous;
     const char *label;
+    const char *name; /* The user's, or NULL. */
 
     const weir_stream *inputs[2];
     size_t input_count;
@@ -104,6 +106,8 @@ struct node {
     void *observer;
 
     /* Set by the planner. */
+    size_t number;            /* In the weir_plan. */
+    size_t first_split;       /* A source's splits have numbers in the job from here on. */
     struct traits input;      /* Of all inputs together. Each port starts as a copy. */
     struct demand demand;     /* Its own, and then also what passes through from below. */
     struct demand downstream; /* Of the consumers of its outputs. */
@@ -166,6 +170,10 @@ static inline const struct schema *node_input_schema(const struct node *node, si
 {
     return stream_schema(node->inputs[input]);
 }
+
+/* In a job that has started. The tasks of a union are numbered through its streams in turn. NULL if
+ * there is no such task. */
+const struct stage *stream_stage(const weir_stream *stream, size_t task);
 
 /* Fixes the stream's type. Returns false if the job has an error. */
 bool stream_seal(weir_stream *stream);

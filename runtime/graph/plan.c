@@ -1,6 +1,8 @@
 /* Traits flow down the graph, then demands flow back up. */
 #include "runtime/graph/plan.h"
 
+#include <weir/trace.h>
+
 #include "runtime/graph/graph.h"
 #include "runtime/job.h"
 
@@ -102,6 +104,7 @@ static void plan_node(struct node *node)
     if (node->class->plan) {
         node->class->plan(node);
     }
+    node->demand.stamps |= node->demand.tick > 0 && (node->job->traced & WEIR_TRACE_EVERY_VERDICT);
     choose_parallelism(node);
 }
 

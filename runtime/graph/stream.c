@@ -142,6 +142,7 @@ void weir_set_name(weir_stream *stream, const char *name)
     if (label) {
         (void)snprintf(label, size, "%s \"%s\"", node->class->name, name);
         node->label = label;
+        node->name = weir_job_strdup(node->job, name);
     }
 }
 

@@ -338,6 +338,20 @@ static weir_str unpack_text(const struct key_layout *layout, size_t which, const
     return text;
 }
 
+static size_t fixed_offset(const struct key_layout *layout, size_t which)
+{
+    size_t offset = 0;
+    for (size_t f = 0; f < which; f++) {
+        offset += field_is_pointer(layout->fields[f]) ? 0 : layout->fields[f]->size;
+    }
+    return offset;
+}
+
+const char *key_fixed_field(const struct key_layout *layout, size_t which, const char *key)
+{
+    return (layout->has_text ? key_bytes(layout, key).data : key) + fixed_offset(layout, which);
+}
+
 void keys_unpack(const struct key_layout *layout, size_t which, const char *const *keys,
                  size_t count, char *values, size_t stride)
 {
@@ -349,10 +363,7 @@ void keys_unpack(const struct key_layout *layout, size_t which, const char *cons
         }
         return;
     }
-    size_t offset = 0;
-    for (size_t f = 0; f < which; f++) {
-        offset += field_is_pointer(layout->fields[f]) ? 0 : layout->fields[f]->size;
-    }
+    size_t offset = fixed_offset(layout, which);
     if (field->size == 8 && !layout->has_text) {
         for (size_t i = 0; i < count; i++) {
             memcpy(values + i * stride, keys[i] + offset, 8);

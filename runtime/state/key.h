@@ -56,6 +56,9 @@ void pack_texts_portably(const struct key_layout *layout, struct column texts, s
 void keys_unpack(const struct key_layout *layout, size_t which, const char *const *keys,
                  size_t count, char *values, size_t stride);
 
+/* Where field `which`, which is not a string, lies in the key or in what that spilled. */
+const char *key_fixed_field(const struct key_layout *layout, size_t which, const char *key);
+
 /* Sets the key fields of a record of the layout's own type. Its strings last as the key does, and
  * until `arena` is reset. */
 void key_to_record(const struct key_layout *layout, const char *key, void *record,
