@@ -4,3 +4,7 @@ weir_add_component(formats
     DEPENDS core
     PACKAGES simdjson sqlite3 zlib
     LIBRARIES -lstdc++)
+
+include(trace/page/embed.cmake)
+weir_embed_page(${CMAKE_CURRENT_BINARY_DIR}/generated)
+target_include_directories(weir_formats_objects PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated)
