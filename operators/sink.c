@@ -89,6 +89,7 @@ weir_stream *weir_collect(weir_stream *stream)
         return NULL;
     }
     node->serial = true;
+    node->cannot_checkpoint = "what it collects is in memory (use a callback or a file)";
     return node_stream(node, PORT_MAIN);
 }
 

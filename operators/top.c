@@ -2,8 +2,8 @@
  * best, and sends only those to the one task that makes the final choice in the same way. */
 #include <weir/window.h>
 
+#include "runtime/checkpoint/keyed.h"
 #include "runtime/exec/exchange.h"
-#include "runtime/state/slices.h"
 
 struct top {
     struct node node;
@@ -126,11 +126,10 @@ static void emit_instant(struct stage *stage, const struct slice *slice)
     memory_put(&stage->memory, heap->items, heap->capacity * sizeof *heap->items);
 }
 
-static bool advance(struct stage *stage, struct mark mark)
+/* Returns false if it had to yield. */
+static bool emit_until(struct stage *stage, weir_time watermark)
 {
     struct slices *instants = &((struct ranker *)stage)->instants;
-    bool holds_nothing_back = mark_is_last(mark) || (stage->outlet && mark.activity == IDLE);
-    weir_time watermark = holds_nothing_back ? WEIR_TIME_MAX : mark.progress.watermark;
     while (slices_first(instants) && slices_first(instants)->cell.end <= watermark) {
         if (!stage->outlet && stage_must_yield(stage)) {
             return false;
@@ -139,12 +138,70 @@ static bool advance(struct stage *stage, struct mark mark)
         emit_instant(stage, slice);
         slices_recycle(instants, slice);
     }
+    return true;
+}
+
+static bool advance(struct stage *stage, struct mark mark)
+{
+    bool holds_nothing_back = mark_is_last(mark) || (stage->outlet && mark.activity == IDLE);
+    if (!emit_until(stage, holds_nothing_back ? WEIR_TIME_MAX : mark.progress.watermark)) {
+        return false;
+    }
     stage_emit_mark(stage, mark);
     return true;
 }
 
-static const struct stage_class ranker_class = {
-    .size = sizeof(struct ranker), .open = open_ranker, .consume = consume, .advance = advance};
+/* ---- Checkpoints ---- */
+
+static void send_all(struct stage *stage)
+{
+    emit_until(stage, WEIR_TIME_MAX);
+}
+
+static void save_contenders(struct stage *stage, struct archive *archive, char *value)
+{
+    const struct contenders *heap = (const struct contenders *)value;
+    for (size_t i = 0; i < heap->count; i++) {
+        archive_record(archive, node_input_schema(stage->node, 0), heap->items[i]);
+    }
+}
+
+static void save(struct stage *stage, struct archive *archive)
+{
+    save_slices(archive, &((struct ranker *)stage)->instants, NULL, 0, save_contenders);
+}
+
+static void load_contenders(struct stage *stage, struct cursor *saved, const char *key,
+                            weir_time time)
+{
+    char *heap =
+        table_upsert_one(&slices_at(&((struct ranker *)stage)->instants, time)->table, key);
+    while (saved->left > 0) {
+        offer(stage, (struct contenders *)heap,
+              cursor_record(saved, node_input_schema(stage->node, 0), &stage->scratch,
+                            &stage->memory));
+    }
+}
+
+static void restore(struct stage *stage, struct cursor *cursor)
+{
+    load_slices(stage, cursor, load_contenders);
+}
+
+/* ---- Building ---- */
+
+static const struct stage_class local_ranker = {.size = sizeof(struct ranker),
+                                                .open = open_ranker,
+                                                .consume = consume,
+                                                .advance = advance,
+                                                .flush = send_all};
+
+static const struct stage_class final_ranker = {.size = sizeof(struct ranker),
+                                                .open = open_ranker,
+                                                .consume = consume,
+                                                .advance = advance,
+                                                .save = save,
+                                                .restore = restore};
 
 static void plan_top(struct node *node)
 {
@@ -160,8 +217,8 @@ static void plan_top(struct node *node)
 static const struct node_class top_class = {
     .name = "top N",
     .size = sizeof(struct top),
-    .stage = &ranker_class,
-    .sender = &ranker_class,
+    .stage = &final_ranker,
+    .sender = &local_ranker,
     .keyed = true,
     .regroups = true,
     .plan = plan_top,
@@ -181,6 +238,7 @@ weir_stream *weir_top(weir_stream *results, size_t count, const char *field)
     }
     node->ports[PORT_MAIN].schema = node->ports[SIDE_PORT(WEIR_LATE)].schema =
         stream_schema(results);
+    node_describe(node, "the best %zu by %s", count, field ? field : "");
     top->count = count;
     top->field = schema_field(node->job, stream_schema(results), field, __func__);
     return node_stream(node, PORT_MAIN);

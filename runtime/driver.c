@@ -110,13 +110,14 @@ void weir_driver_release(weir_stream *from, size_t from_task, weir_stream *to, s
     set_held(__func__, from, from_task, to, to_task, false);
 }
 
-void driver_make_progress(weir_job *job)
+void driver_make_progress(weir_job *job, bool needs_end)
 {
     if (weir_driver_step(job)) {
         return;
     }
     weir_time deadline = watcher_check(&job->watcher);
-    if (deadline < WEIR_TIME_MAX) {
+    bool hopeless = needs_end && job->open_inputs > 0 && !job->draining;
+    if (deadline < WEIR_TIME_MAX && !hopeless) {
         job->watcher.origin = deadline;
     } else if (!weir_driver_step(job)) {
         weir_job_fail(job, WEIR_INVALID,

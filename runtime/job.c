@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <sys/random.h>
 
+#include "runtime/checkpoint/checkpoint.h"
 #include "runtime/graph/plan.h"
 
 enum {
@@ -130,7 +131,7 @@ void *weir_job_find(const weir_job *job, weir_job_fn *fn)
     return NULL;
 }
 
-static void announce(weir_job *job, weir_job_event event)
+void job_announce(weir_job *job, weir_job_event event)
 {
     for (struct listener *listener = job->listeners; listener; listener = listener->next) {
         if (listener->event == event) {
@@ -224,13 +225,14 @@ const char *weir_job_error(const weir_job *job)
 weir_status job_launch(weir_job *job, const char *call)
 {
     if (!graph_is_open(job, call) || !plan_graph(job) || !plan_tasks(job) || !plan_describe(job) ||
-        !scheduler_prepare(job)) {
+        !scheduler_prepare(job) || (job->checkpoints && !checkpoints_open(job->checkpoints))) {
         return weir_job_status(job);
     }
     /* From here on every task gets its turns, if only to see that the job has failed. */
     atomic_store(&job->started, true);
-    announce(job, WEIR_JOB_STARTING);
-    watcher_start(&job->watcher, job);
+    job_announce(job, WEIR_JOB_STARTING);
+    watcher_start(&job->watcher, job,
+                  job->checkpoints ? job->checkpoints->saved_clock : WEIR_TIME_MIN);
     weir_status status = weir_job_status(job);
     if (!job->driven) {
         scheduler_start(job);
@@ -258,12 +260,15 @@ weir_status weir_job_wait(weir_job *job)
         weir_job_fail(job, WEIR_INVALID, "weir_job_wait: the job has not been started");
     } else if (job && !job->ended) {
         while (job->driven && weir_job_running(job)) {
-            driver_make_progress(job);
+            driver_make_progress(job, true);
         }
         scheduler_join(job);
         watcher_stop(&job->watcher);
         atomic_store(&job->ended, true);
-        announce(job, WEIR_JOB_ENDED);
+        job_announce(job, WEIR_JOB_ENDED);
+        if (job->checkpoints) {
+            shelf_close(&job->checkpoints->shelf);
+        }
     }
     return weir_job_status(job);
 }
@@ -285,10 +290,13 @@ void weir_job_free(weir_job *job)
     if (job->started) {
         weir_job_wait(job);
     }
-    announce(job, WEIR_JOB_FREED);
+    job_announce(job, WEIR_JOB_FREED);
 
     for (struct task *task = job->first_task; task; task = task->next) {
         task_release(task);
+    }
+    if (job->checkpoints) {
+        shelf_release(&job->checkpoints->shelf);
     }
     watcher_release(&job->watcher);
     scheduler_release(&job->scheduler);

@@ -28,6 +28,7 @@ struct weir_job {
 
     bool driven;
     uint64_t driver_state;
+    _Atomic size_t open_inputs; /* Push inputs that have not ended. */
 
     struct memory memory; /* The graph, and all else that the building thread makes. */
     struct listener *listeners;
@@ -43,6 +44,7 @@ struct weir_job {
 
     struct scheduler scheduler;
     struct watcher watcher;
+    struct checkpoints *checkpoints; /* NULL if it takes none. */
 };
 
 /* Whether the job has failed or been cancelled. */
@@ -70,13 +72,16 @@ size_t job_packet_size(const weir_job *job, size_t receivers);
 void job_add_waker(weir_job *job, struct waker *waker);
 void job_wake_all(weir_job *job);
 
+void job_announce(weir_job *job, weir_job_event event);
+
 /* Checks the graph and starts its tasks, on the pool unless the job is driven. */
 weir_status job_launch(weir_job *job, const char *call);
 
 /* Refuses a job that weir_driver_start has not started. */
 bool job_is_driven(weir_job *job, const char *call);
 
-/* Runs a driven job until something changes for whoever waits on it. Fails it if nothing can. */
-void driver_make_progress(weir_job *job);
+/* Runs a driven job until something changes for whoever waits on it. Fails it if nothing can,
+ * or if the waiter needs its end while an input that only the waiter could end is open. */
+void driver_make_progress(weir_job *job, bool needs_end);
 
 #endif

@@ -18,7 +18,7 @@ WEIR_API weir_stream *weir_from_inputs(weir_job *job, const weir_type *type);
 WEIR_API weir_input *weir_add_input(weir_stream *source);
 
 /* Adds copies of `records` and their strings, waiting while the job is behind. Once it has taken
- * some of them, a drain waits for the rest. */
+ * some of them, a drain waits for the rest, and only a failure or a cancel cuts it short. */
 WEIR_API weir_status weir_push(weir_input *input, const void *records, size_t count);
 
 /* Adds as many of `records` as there is room for, and says how many in `*taken`, if given. Returns

@@ -45,7 +45,8 @@ WEIR_API weir_status weir_job_run(weir_job *job);
 WEIR_API bool weir_job_running(const weir_job *job);
 
 /* Stops the sources and lets the job finish what it has taken in. Open windows fire as
- * WEIR_FIRED_CUT_SHORT, and the job ends with WEIR_OK. Safe in any thread or signal handler. */
+ * WEIR_FIRED_CUT_SHORT, or stay open if the job has checkpoints, and the job ends with WEIR_OK.
+ * Safe in any thread or signal handler. */
 WEIR_API void weir_job_drain(weir_job *job);
 
 /* Stops the job at once, with WEIR_CANCELLED. Safe in any thread or signal handler. */
@@ -61,9 +62,10 @@ WEIR_API weir_status weir_job_status(const weir_job *job);
 WEIR_API const char *weir_job_error(const weir_job *job);
 
 typedef enum {
-    WEIR_JOB_STARTING, /* The graph was accepted, and no task has run yet. */
-    WEIR_JOB_ENDED,    /* In weir_job_wait, after every task has closed: the time to commit. */
-    WEIR_JOB_FREED,    /* In weir_job_free, whether or not the job ever started. */
+    WEIR_JOB_STARTING,     /* The graph was accepted, and no task has run yet. */
+    WEIR_JOB_CHECKPOINTED, /* On a thread of the job's, once a checkpoint is safely on disk. */
+    WEIR_JOB_ENDED,        /* In weir_job_wait, after every task has closed: the time to commit. */
+    WEIR_JOB_FREED,        /* In weir_job_free, whether or not the job ever started. */
 } weir_job_event;
 
 typedef void weir_job_fn(weir_job *job, void *user);

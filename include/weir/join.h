@@ -2,7 +2,7 @@
  *
  * Records that come too late go to WEIR_LEFT_LATE and WEIR_RIGHT_LATE. Those that meet no partner
  * go to WEIR_LEFT_UNMATCHED and WEIR_RIGHT_UNMATCHED once the watermark rules one out, with the
- * last instant at which they could have met one for their time. */
+ * last instant at which they could have met one for their time. A drain rules none out. */
 #ifndef WEIR_JOIN_H
 #define WEIR_JOIN_H
 

@@ -1,8 +1,8 @@
 /* Sources, and the time and watermarks that they give their records.
  *
  * A source has splits (arrays, files, connections, push inputs), each with its own watermark.
- * A replayed source is finite, and gives the same results on every run. A live one is judged on
- * arrival. */
+ * A replayed source is finite, and its windows and joins give the same results on every run. A live
+ * one is judged on arrival. */
 #ifndef WEIR_SOURCE_H
 #define WEIR_SOURCE_H
 
@@ -52,8 +52,9 @@ WEIR_API void weir_set_idle_timeout(weir_stream *source, weir_duration timeout);
 WEIR_API void weir_set_max_lag(weir_stream *source, weir_duration lag);
 
 /* Guards against a wrong clock. A record that is first in its split, or more than `jump` ahead of
- * all before it, is held until WEIR_JUMP_WITNESSES more have come. If most of those are more than
- * `jump` behind it, it goes to the WEIR_FUTURE side stream; if not, time has really moved on. */
+ * all before it and of any explicit watermark or clock that the split follows, is held until
+ * WEIR_JUMP_WITNESSES more have come. If most of those are more than `jump` behind it, it goes to
+ * the WEIR_FUTURE side stream; if not, time has really moved on. */
 WEIR_API void weir_set_max_jump(weir_stream *source, weir_duration jump);
 #define WEIR_JUMP_WITNESSES 7
 
@@ -71,7 +72,7 @@ typedef enum {
 } weir_read_result;
 
 /* Gives the next records of `split`, if it has any. It may be called again before a wait is over,
- * and must not block unless the source is set blocking. A split stays with one task. */
+ * and must not block unless the source is set blocking. Split s is read by task s % tasks. */
 typedef weir_read_result weir_read_fn(weir_context *context, size_t split, void *user);
 
 WEIR_API weir_stream *weir_from_callback(weir_job *job, const weir_type *type,
@@ -112,8 +113,12 @@ WEIR_API void weir_split_watermark(weir_context *context, weir_time watermark);
  * must allow it. */
 WEIR_API void weir_split_idle(weir_context *context);
 
-/* Adds a split to this task of a live source and returns its number, which may be that of one
- * that has ended. Past WEIR_MAX_SPLITS open splits, returns SIZE_MAX. */
+/* With WEIR_READ_WAIT: records are on their way, so this wait is not silence. Neither the idle
+ * timeout nor the maximum lag acts on it. */
+WEIR_API void weir_split_backlog(weir_context *context);
+
+/* Adds a split to this task of a live source and returns its number, that of one of its splits that
+ * has ended, or else the task's next. Past WEIR_MAX_SPLITS open splits, returns SIZE_MAX. */
 WEIR_API size_t weir_add_split(weir_context *context);
 
 /* Whether the job is draining. A split is normally stopped then without a further read. */

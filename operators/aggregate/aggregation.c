@@ -81,7 +81,7 @@ void aggregation_accumulate(struct aggregation *aggregation, struct aggregate *a
         wanted.operands[i] = intern_operand(aggregation, operands[i]);
     }
     aggregation->needs_records |= operand_count == 0;
-    aggregation->owns_memory |= wanted.class->release != NULL;
+    aggregation->owns_memory |= wanted.class->ownership != NULL;
 
     struct accumulator **link = &aggregation->accumulators;
     while (*link && !can_share(*link, &wanted)) {
@@ -213,11 +213,37 @@ void aggregation_merge(const struct aggregation *aggregation, struct stage *stag
     }
 }
 
+void aggregation_save(const struct aggregation *aggregation, struct stage *stage, const char *block,
+                      struct archive *archive)
+{
+    archive_put(archive, block, sizeof(int64_t));
+    for (const struct accumulator *at = aggregation->accumulators; at; at = at->next) {
+        if (at->class->ownership) {
+            at->class->ownership->save(at, stage, block + at->offset, archive);
+        } else {
+            archive_put(archive, block + at->offset, at->size);
+        }
+    }
+}
+
+void aggregation_load(const struct aggregation *aggregation, struct stage *stage, char *empty_block,
+                      struct cursor *cursor)
+{
+    cursor_read(cursor, empty_block, sizeof(int64_t));
+    for (const struct accumulator *at = aggregation->accumulators; at; at = at->next) {
+        if (at->class->ownership) {
+            at->class->ownership->load(at, stage, empty_block + at->offset, cursor);
+        } else {
+            cursor_read(cursor, empty_block + at->offset, at->size);
+        }
+    }
+}
+
 void aggregation_clear(const struct aggregation *aggregation, struct stage *stage, char *block)
 {
     for (const struct accumulator *at = aggregation->accumulators; at; at = at->next) {
-        if (at->class->release) {
-            at->class->release(at, stage, block);
+        if (at->class->ownership) {
+            at->class->ownership->release(at, stage, block + at->offset);
         }
     }
     memset(block, 0, aggregation->block_size);

@@ -9,6 +9,7 @@
 
 #include <weir/window.h>
 
+#include "runtime/checkpoint/archive.h"
 #include "runtime/exec/stage.h"
 #include "runtime/state/table.h"
 
@@ -36,6 +37,16 @@ struct feed {
 
 struct accumulator;
 
+/* For an accumulator that owns memory, and so cannot be copied or sent to another task. Each of
+ * these is given the accumulator itself, not its block. */
+struct ownership {
+    void (*release)(const struct accumulator *self, struct stage *stage, void *state);
+    void (*save)(const struct accumulator *self, struct stage *stage, const void *state,
+                 struct archive *archive);
+    void (*load)(const struct accumulator *self, struct stage *stage, void *empty_state,
+                 struct cursor *cursor);
+};
+
 struct accumulator_class {
     size_t size;
     void (*add)(const struct accumulator *self, struct stage *stage, char *const *blocks,
@@ -45,8 +56,7 @@ struct accumulator_class {
     void (*merge)(const struct accumulator *self, struct stage *stage, char *const *into,
                   const char *const *from, size_t count);
 
-    /* Only for one that owns memory, which cannot be copied or sent to another task. */
-    void (*release)(const struct accumulator *self, struct stage *stage, char *block);
+    const struct ownership *ownership; /* NULL if it is plain bytes. */
 };
 
 struct accumulator {
@@ -157,6 +167,11 @@ static inline void aggregation_merge_one(const struct aggregation *aggregation, 
 {
     aggregation_merge(aggregation, stage, &into, &from, 1);
 }
+
+void aggregation_save(const struct aggregation *aggregation, struct stage *stage, const char *block,
+                      struct archive *archive);
+void aggregation_load(const struct aggregation *aggregation, struct stage *stage, char *empty_block,
+                      struct cursor *cursor);
 
 /* Frees what the block owns, and empties it. */
 void aggregation_clear(const struct aggregation *aggregation, struct stage *stage, char *block);

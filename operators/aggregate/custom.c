@@ -105,10 +105,10 @@ static void merge_holdings(struct holdings *into, const struct holdings *from, s
 
 DEFINE_MERGE(merge_records, struct holdings, merge_holdings)
 
-static void release_records(const struct accumulator *self, struct stage *stage, char *block)
+static void release_records(UNUSED const struct accumulator *self, struct stage *stage, void *state)
 {
     const struct schema *schema = node_input_schema(stage->node, 0);
-    struct holdings *holdings = (struct holdings *)(block + self->offset);
+    struct holdings *holdings = state;
     for (size_t p = 0; p < schema->pointer_count; p++) {
         for (size_t i = 0; i < holdings->count; i++) {
             const char *record = column_at(places_of(holdings, stage), i) + sizeof(struct stamp);
@@ -117,6 +117,31 @@ static void release_records(const struct accumulator *self, struct stage *stage,
     }
     memory_put(&stage->memory, holdings->items, holdings->capacity * holding_size(schema));
 }
+
+static void save_records(UNUSED const struct accumulator *self, struct stage *stage,
+                         const void *state, struct archive *archive)
+{
+    const struct holdings *holdings = state;
+    archive_number(archive, holdings->count);
+    for (size_t i = 0; i < holdings->count; i++) {
+        const struct stamp *place = (const struct stamp *)column_at(places_of(holdings, stage), i);
+        archive_stamp(archive, *place);
+        archive_record(archive, node_input_schema(stage->node, 0), place + 1);
+    }
+}
+
+static void load_records(UNUSED const struct accumulator *self, struct stage *stage, void *state,
+                         struct cursor *cursor)
+{
+    for (size_t left = cursor_count(cursor); left > 0; left--) {
+        struct stamp place = cursor_stamp(cursor);
+        hold(state, stage, place,
+             cursor_record(cursor, node_input_schema(stage->node, 0), &stage->scratch,
+                           &stage->memory));
+    }
+}
+
+static const struct ownership ownership = {release_records, save_records, load_records};
 
 static int compare_records(const void *a, const void *b, void *schema)
 {
@@ -168,7 +193,7 @@ void choose_all_records(struct aggregation *aggregation, struct aggregate *aggre
                         const weir_field *field)
 {
     static const struct accumulator_class class = {sizeof(struct holdings), add_records,
-                                                   merge_records, release_records};
+                                                   merge_records, &ownership};
     aggregation_accumulate(aggregation, aggregate, (struct accumulator){.class = &class}, NULL, 0);
     aggregation->needs_stamps = true;
     yield_field(aggregate, finish_records, field);

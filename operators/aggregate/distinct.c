@@ -99,12 +99,42 @@ static int64_t count_distinct(const struct distinct *distinct, UNUSED struct fin
     return llround(fmax((double)REGISTERS * REGISTERS / (2 * M_LN2 * sum), LARGEST_EXACT + 1));
 }
 
-static void release_distinct(const struct accumulator *self, struct stage *stage, char *block)
+static void release_distinct(UNUSED const struct accumulator *self, struct stage *stage,
+                             void *state)
 {
-    struct distinct *distinct = (struct distinct *)(block + self->offset);
+    struct distinct *distinct = state;
     word_set_free(&distinct->hashes, &stage->memory);
     memory_put(&stage->memory, distinct->registers, REGISTERS);
 }
+
+static void save_distinct(UNUSED const struct accumulator *self, UNUSED struct stage *stage,
+                          const void *state, struct archive *archive)
+{
+    const struct distinct *distinct = state;
+    archive_number(archive, distinct->registers != NULL);
+    if (distinct->registers) {
+        archive_put(archive, distinct->registers, REGISTERS);
+    } else {
+        word_set_save(&distinct->hashes, archive);
+    }
+}
+
+static void load_distinct(UNUSED const struct accumulator *self, struct stage *stage, void *state,
+                          struct cursor *cursor)
+{
+    struct distinct *distinct = state;
+    if (cursor_number(cursor) == 0) {
+        word_set_load(&distinct->hashes, &stage->memory, UINT64_MAX, cursor);
+        return;
+    }
+    switch_to_registers(distinct, stage);
+    cursor_read(cursor, distinct->registers, REGISTERS);
+    for (size_t i = 0; i < REGISTERS; i++) {
+        cursor->overrun |= distinct->registers[i] > LARGEST_RANK;
+    }
+}
+
+static const struct ownership ownership = {release_distinct, save_distinct, load_distinct};
 
 DEFINE_ADD(add_hashes, struct distinct, add_hash)
 DEFINE_MERGE(merge_distincts, struct distinct, merge_distinct)
@@ -114,7 +144,7 @@ void choose_distinct(struct aggregation *aggregation, struct aggregate *aggregat
                      const weir_field *field)
 {
     static const struct accumulator_class class = {sizeof(struct distinct), add_hashes,
-                                                   merge_distincts, release_distinct};
+                                                   merge_distincts, &ownership};
     accumulate_operand(aggregation, aggregate, &class, field, AS_HASH);
     aggregate_yields(aggregate, finish_distincts, WEIR_KIND_INT, sizeof(int64_t));
     aggregate->is_count = true;

@@ -86,11 +86,34 @@ KERNEL void merge_picks(enum rule rule, const struct accumulator *self, struct s
     }
 }
 
-static void release_pick(const struct accumulator *self, struct stage *stage, char *block)
+static void release_pick(const struct accumulator *self, struct stage *stage, void *state)
 {
     const weir_field stored = field_alone(self->field);
-    release_text(stage, &stored, (struct pick *)(block + self->offset));
+    release_text(stage, &stored, state);
 }
+
+static void save_pick(const struct accumulator *self, UNUSED struct stage *stage, const void *state,
+                      struct archive *archive)
+{
+    const struct pick *pick = state;
+    const weir_field stored = field_alone(self->field);
+    archive_stamp(archive, pick->place);
+    archive_text(archive, weir_field_text(&stored, pick->value));
+}
+
+static void load_pick(const struct accumulator *self, struct stage *stage, void *state,
+                      struct cursor *cursor)
+{
+    struct pick *pick = state;
+    const weir_field stored = field_alone(self->field);
+    pick->place = cursor_stamp(cursor);
+    weir_str text = cursor_text(cursor);
+    if (text.data) {
+        take_value(stage, &stored, pick, &text);
+    }
+}
+
+static const struct ownership text_ownership = {release_pick, save_pick, load_pick};
 
 /* An empty pick is all zeros, which is already a missing string or number. */
 static void finish_picks(const struct aggregate *self, UNUSED struct stage *stage,
@@ -137,7 +160,7 @@ static void choose_pick(struct aggregation *aggregation, struct aggregate *aggre
     {                                                                                  \
         static const struct accumulator_class classes[] = {                            \
             {sizeof(struct pick), add_##name, merge_##name, NULL},                     \
-            {sizeof(struct pick), add_##name, merge_##name, release_pick}};            \
+            {sizeof(struct pick), add_##name, merge_##name, &text_ownership}};         \
         aggregation->needs_stamps |= (rule) == FIRST || (rule) == LAST;                \
         choose_pick(aggregation, aggregate, field, classes);                           \
     }

@@ -129,10 +129,31 @@ static double value_at_quantile(const struct histogram *histogram, struct finish
     return value;
 }
 
-static void release_histogram(const struct accumulator *self, struct stage *stage, char *block)
+static void release_histogram(UNUSED const struct accumulator *self, struct stage *stage,
+                              void *state)
 {
-    word_set_free(&((struct histogram *)(block + self->offset))->buckets, &stage->memory);
+    word_set_free(&((struct histogram *)state)->buckets, &stage->memory);
 }
+
+static void save_histogram(UNUSED const struct accumulator *self, UNUSED struct stage *stage,
+                           const void *state, struct archive *archive)
+{
+    const struct histogram *histogram = state;
+    archive_put(archive, &histogram->least, sizeof(double));
+    archive_put(archive, &histogram->greatest, sizeof(double));
+    word_set_save(&histogram->buckets, archive);
+}
+
+static void load_histogram(UNUSED const struct accumulator *self, struct stage *stage, void *state,
+                           struct cursor *cursor)
+{
+    struct histogram *histogram = state;
+    cursor_read(cursor, &histogram->least, sizeof(double));
+    cursor_read(cursor, &histogram->greatest, sizeof(double));
+    word_set_load(&histogram->buckets, &stage->memory, BUCKET_MASK, cursor);
+}
+
+static const struct ownership ownership = {release_histogram, save_histogram, load_histogram};
 
 DEFINE_ADD(add_values, struct histogram, add_value)
 DEFINE_MERGE(merge_histograms, struct histogram, merge_histogram)
@@ -142,7 +163,7 @@ void choose_quantile(struct aggregation *aggregation, struct aggregate *aggregat
                      const weir_field *field)
 {
     static const struct accumulator_class class = {sizeof(struct histogram), add_values,
-                                                   merge_histograms, release_histogram};
+                                                   merge_histograms, &ownership};
     accumulate_operand(aggregation, aggregate, &class, field, AS_REAL);
     aggregate_yields(aggregate, finish_quantiles, WEIR_KIND_REAL, sizeof(double));
 }

@@ -13,6 +13,10 @@ struct word_set {
 void word_set_grow(struct word_set *set, struct memory *memory, uint64_t key_mask);
 void word_set_free(struct word_set *set, struct memory *memory);
 
+void word_set_save(const struct word_set *set, struct archive *archive);
+void word_set_load(struct word_set *set, struct memory *memory, uint64_t key_mask,
+                   struct cursor *cursor);
+
 /* The word that has this key, or the empty one where it belongs. Keys need no hashing: they are
  * either hashes already, or neighbouring small numbers. */
 static inline uint64_t *word_set_find(const struct word_set *set, uint64_t key, uint64_t key_mask)

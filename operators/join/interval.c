@@ -1,22 +1,24 @@
-/* The interval join. A slice is as long as the interval, so a record's partners lie in at most two.
- * A pair goes out when its second record arrives. */
+/* The interval join. A slice is at least as long as the interval, so a record's partners lie in at
+ * most two. A pair goes out when its second record arrives. */
 #include "operators/join/join.h"
 #include "runtime/state/timers.h"
+
+enum { MOST_SLICES = 4096 };
 
 struct interval_joiner {
     struct joiner joiner;
     struct table no_keys;    /* Stands for a slice that is not there. */
     struct timers deadlines; /* Of the records that had no partner when they came. */
-};
 
-static void open_interval(struct stage *stage)
-{
-    joiner_open(stage);
-    struct interval_joiner *interval = (struct interval_joiner *)stage;
-    table_init(&interval->no_keys, &stage->memory, stage->node->inputs[LEFT]->key,
-               sizeof(struct chains));
-    timers_init(&interval->deadlines, &stage->memory);
-}
+    /* The latest batch, and how far each of its records has got along the chains of its partners.
+     */
+    struct held **arrivals;
+    size_t arrival_count;
+    struct search {
+        struct held *seeker, *next;
+    } * searches;
+    size_t search_count;
+};
 
 /* How far after a record's own time its partners can be, at the least and at the most. */
 static int64_t least_lead(const struct join *join, enum side side)
@@ -29,60 +31,108 @@ static int64_t most_lead(const struct join *join, enum side side)
     return side == LEFT ? join->upper : -join->lower;
 }
 
-/* Pairs each record with those in the slice that holds the near end of its interval, or else in the
- * one that holds only the far end. */
-static void pair_in_slices(struct interval_joiner *interval, struct column keys,
-                           struct held *const *records, size_t count, bool far_end)
+static int64_t kept_for(const struct join *join)
+{
+    return max_time(max_time(most_lead(join, LEFT), most_lead(join, RIGHT)), 0);
+}
+
+/* The watermark that rules out a partner. */
+static weir_time deadline_of(const struct joiner *joiner, const struct held *held)
+{
+    return time_add(time_add(held->time, most_lead(joiner->join, held->side)), 1);
+}
+
+static void await_partner(struct joiner *joiner, struct held *held)
+{
+    if (!held->matched) {
+        timers_add(&((struct interval_joiner *)joiner)->deadlines, deadline_of(joiner, held),
+                   (union timer_handle){.pointer = held});
+    }
+}
+
+static void open_interval(struct stage *stage)
+{
+    joiner_open(stage);
+    struct interval_joiner *interval = (struct interval_joiner *)stage;
+    table_init(&interval->no_keys, &stage->memory, stage->node->inputs[LEFT]->key,
+               sizeof(struct chains));
+    interval->joiner.loaded = await_partner;
+    interval->arrivals = stage_batch_array(stage, sizeof(struct held *));
+    interval->searches = stage_batch_array(stage, 2 * sizeof *interval->searches);
+    timers_init(&interval->deadlines, &stage->memory);
+}
+
+/* Starts each arrival on the slice that holds the near end of its interval, or else on the one that
+ * holds only the far end. */
+static void start_searches(struct interval_joiner *interval, struct column keys, enum side side,
+                           bool far_end)
 {
     struct joiner *joiner = &interval->joiner;
-    enum side side = records[0]->side;
-    int64_t least = least_lead(joiner->join, side);
-    int64_t most = most_lead(joiner->join, side);
+    size_t count = interval->arrival_count;
     struct table **tables = stage_scratch(&joiner->stage, count * sizeof(struct table *));
     struct slice *slice = NULL;
     for (size_t i = 0; i < count; i++) {
-        weir_time from = time_add(records[i]->time, least);
-        weir_time end = far_end ? time_add(records[i]->time, most) : from;
+        weir_time time = interval->arrivals[i]->time;
+        weir_time from = time_add(time, least_lead(joiner->join, side));
+        weir_time end = far_end ? time_add(time, most_lead(joiner->join, side)) : from;
         slice = slice && cell_holds(&slice->cell, end) ? slice : slices_find(&joiner->slices, end);
         bool wanted = slice && !(far_end && cell_holds(&slice->cell, from));
         tables[i] = wanted ? &slice->table : &interval->no_keys;
     }
 
     char **found = stage_scratch(&joiner->stage, count * sizeof *found);
-    struct held **chains = stage_scratch(&joiner->stage, count * sizeof(struct held *));
-    uint32_t *positions = stage_scratch(&joiner->stage, count * sizeof *positions);
     tables_find(tables, keys, count, found);
-    size_t open = 0;
     for (size_t i = 0; i < count; i++) {
-        chains[open] = found[i] ? ((const struct chains *)found[i])->of[!side] : NULL;
-        positions[open] = (uint32_t)i;
-        __builtin_prefetch(chains[open]);
-        open += chains[open] != NULL;
+        struct held *chain = found[i] ? ((const struct chains *)found[i])->of[!side] : NULL;
+        __builtin_prefetch(chain);
+        interval->searches[interval->search_count] = (struct search){interval->arrivals[i], chain};
+        interval->search_count += chain != NULL;
     }
-    /* One step along every chain at a time, so that the cache misses overlap. */
-    while (open > 0) {
-        size_t steps = open;
-        open = 0;
-        for (size_t c = 0; c < steps; c++) {
-            struct held *held = records[positions[c]];
-            struct held *other = chains[c];
-            if (other->time >= time_add(held->time, least) &&
-                other->time <= time_add(held->time, most)) {
-                joiner_pair(joiner, side == LEFT ? held : other, side == LEFT ? other : held,
-                            max_time(held->time, other->time));
-            }
-            __builtin_prefetch(other->next);
-            chains[open] = other->next;
-            positions[open] = positions[c];
-            open += other->next != NULL;
+}
+
+/* One step along every chain, so that the cache misses overlap. */
+static void step_searches(struct interval_joiner *interval)
+{
+    struct joiner *joiner = &interval->joiner;
+    enum side side = interval->searches[0].seeker->side;
+    int64_t least = least_lead(joiner->join, side);
+    int64_t most = most_lead(joiner->join, side);
+    size_t going_on = 0;
+    for (size_t s = 0; s < interval->search_count; s++) {
+        struct held *seeker = interval->searches[s].seeker;
+        struct held *other = interval->searches[s].next;
+        if (other->time >= time_add(seeker->time, least) &&
+            other->time <= time_add(seeker->time, most)) {
+            joiner_pair(joiner, side == LEFT ? seeker : other, side == LEFT ? other : seeker,
+                        max_time(seeker->time, other->time));
         }
+        __builtin_prefetch(other->next);
+        interval->searches[going_on] = (struct search){seeker, other->next};
+        going_on += other->next != NULL;
     }
+    interval->search_count = going_on;
+}
+
+/* Returns false if it had to yield. One busy key can give a batch any number of pairs. */
+static bool finish_searches(struct interval_joiner *interval)
+{
+    while (interval->search_count > 0) {
+        if (stage_must_yield(&interval->joiner.stage)) {
+            return false;
+        }
+        step_searches(interval);
+    }
+    for (size_t i = 0; i < interval->arrival_count; i++) {
+        await_partner(&interval->joiner, interval->arrivals[i]);
+    }
+    interval->arrival_count = 0;
+    joiner_flush(&interval->joiner);
+    return true;
 }
 
 static void consume(struct stage *stage, size_t input, const struct batch *arrived)
 {
     struct interval_joiner *interval = (struct interval_joiner *)stage;
-    struct joiner *joiner = &interval->joiner;
     enum side side = input;
     struct batch batch = stage_select(stage, node_input_schema(stage->node, side), arrived,
                                       stage_divert_late(stage, late_side(side), arrived));
@@ -90,17 +140,13 @@ static void consume(struct stage *stage, size_t input, const struct batch *arriv
         return;
     }
     struct column keys = stage_keys(stage, side, &batch);
-    struct held **copies = joiner_keep(joiner, side, &batch, keys);
-    pair_in_slices(interval, keys, copies, batch.count, false);
-    pair_in_slices(interval, keys, copies, batch.count, true);
-    for (size_t i = 0; i < batch.count; i++) {
-        if (!copies[i]->matched) {
-            weir_time last_chance = time_add(batch.times[i], most_lead(joiner->join, side));
-            timers_add(&interval->deadlines, time_add(last_chance, 1),
-                       (union timer_handle){.pointer = copies[i]});
-        }
+    joiner_keep(&interval->joiner, side, &batch, keys, interval->arrivals);
+    interval->arrival_count = batch.count;
+    start_searches(interval, keys, side, false);
+    start_searches(interval, keys, side, true);
+    if (!finish_searches(interval)) {
+        stage_continue_in_advance(stage);
     }
-    joiner_flush(joiner);
 }
 
 static bool advance(struct stage *stage, struct mark mark)
@@ -108,26 +154,29 @@ static bool advance(struct stage *stage, struct mark mark)
     struct interval_joiner *interval = (struct interval_joiner *)stage;
     struct joiner *joiner = &interval->joiner;
     const struct join *join = joiner->join;
-    weir_time watermark = mark_is_last(mark) ? WEIR_TIME_MAX : mark.progress.watermark;
+    weir_time watermark = mark.progress.watermark;
 
+    if (!finish_searches(interval)) {
+        return false;
+    }
     timers_advance(&interval->deadlines, watermark);
     for (struct timer_list *due = &interval->deadlines.due; due->count > 0;) {
         if (stage_must_yield(stage)) {
             return false;
         }
-        const struct held *held = due->items[--due->count].handle.pointer;
+        struct held *held = due->items[--due->count].handle.pointer;
         __builtin_prefetch(
             due->items[due->count > LOOKAHEAD ? due->count - LOOKAHEAD : 0].handle.pointer);
         if (!held->matched) {
+            held->matched = true; /* So that it is not reported again after a restart. */
             joiner_report_unmatched(joiner, held->side, held + 1,
                                     time_add(held->time, max_time(most_lead(join, held->side), 0)));
         }
     }
     joiner_flush(joiner);
 
-    int64_t kept_for = max_time(max_time(most_lead(join, LEFT), most_lead(join, RIGHT)), 0);
     for (const struct slice *slice = slices_first(&joiner->slices);
-         slice && time_add(slice->cell.end, kept_for) <= watermark;
+         slice && time_add(slice->cell.end, kept_for(join)) <= watermark;
          slice = slices_first(&joiner->slices)) {
         slices_recycle(&joiner->slices, slices_close_first(&joiner->slices));
     }
@@ -135,10 +184,17 @@ static bool advance(struct stage *stage, struct mark mark)
     return true;
 }
 
+static void save(struct stage *stage, struct archive *archive)
+{
+    joiner_save((struct joiner *)stage, archive, NULL, 0);
+}
+
 static const struct stage_class interval_stage = {.size = sizeof(struct interval_joiner),
                                                   .open = open_interval,
                                                   .consume = consume,
-                                                  .advance = advance};
+                                                  .advance = advance,
+                                                  .save = save,
+                                                  .restore = joiner_restore};
 
 static void plan_interval(struct node *node)
 {
@@ -171,6 +227,8 @@ weir_stream *weir_interval_join(weir_stream *left, weir_stream *right, weir_dura
     join->upper = upper.nanoseconds;
     weir_duration length = {time_add(join->upper, 1 - join->lower)};
     node_check_duration(&join->node, "interval", length, 1);
+    /* A narrow interval that lies far off would otherwise keep a vast number of slices. */
+    length.nanoseconds = max_time(length.nanoseconds, kept_for(join) / MOST_SLICES);
     join->grid = (struct grid){length.nanoseconds, length.nanoseconds, 0};
     return node_stream(&join->node, PORT_MAIN);
 }

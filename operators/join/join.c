@@ -1,5 +1,7 @@
 #include "operators/join/join.h"
 
+#include <inttypes.h>
+
 /* ---- Building ---- */
 
 static bool may_be_behind(const weir_stream *stream)
@@ -14,6 +16,10 @@ static bool may_be_behind(const weir_stream *stream)
 
 void join_plan(struct node *node, int64_t span)
 {
+    const struct join *join = (const struct join *)node;
+    node_describe(
+        node, "size %" PRId64 " ns, slide %" PRId64 " ns, bounds %" PRId64 " and %" PRId64 " ns",
+        join->grid.size, join->grid.slide, join->lower, join->upper);
     node_check_no_repeats(node);
     node_use_event_time(node, span);
     struct traits results = {.timed = true,
@@ -74,34 +80,84 @@ void joiner_open(struct stage *stage)
     open_gathering(stage, &joiner->unmatched[RIGHT]);
 }
 
-struct held **joiner_keep(struct joiner *joiner, enum side side, const struct batch *batch,
-                          struct column keys)
+static inline struct held *keep_record(struct joiner *joiner, struct slice *slice, char *chains,
+                                       enum side side, const char *record, weir_time time)
+{
+    const struct schema *schema = node_input_schema(joiner->stage.node, side);
+    size_t size = schema->type.size;
+    size_t text_size =
+        schema->pointer_count > 0 ? records_text_size(schema, record, select_all(1)) : 0;
+    struct held **chain = &((struct chains *)chains)->of[side];
+    struct held *held =
+        arena_get(&slice->arena, &joiner->stage.memory, sizeof *held + size + text_size);
+    *held = (struct held){*chain, slice->kept, {time}, side, false};
+    char *copy = copy_small(held + 1, record, size);
+    if (text_size > 0) {
+        records_move_text(schema, copy, 1, copy + size);
+    }
+    slice->kept = *chain = held;
+    return held;
+}
+
+void joiner_keep(struct joiner *joiner, enum side side, const struct batch *batch,
+                 struct column keys, struct held **copies)
 {
     struct stage *stage = &joiner->stage;
     const struct schema *schema = node_input_schema(stage->node, side);
     char **values = stage_scratch(stage, batch->count * sizeof *values);
-    struct held **copies = stage_scratch(stage, batch->count * sizeof(struct held *));
+
     slices_upsert(&joiner->slices, batch, keys, values);
-    size_t size = schema->type.size;
     struct slice *slice = NULL;
     for (size_t i = 0; i < batch->count; i++) {
         weir_time time = batch->times[i];
-        const char *record = batch_record(batch, schema, i);
-        size_t text_size =
-            schema->pointer_count > 0 ? records_text_size(schema, record, select_all(1)) : 0;
         slice = slice && cell_holds(&slice->cell, time) ? slice : slices_at(&joiner->slices, time);
-
-        struct held **chain = &((struct chains *)values[i])->of[side];
-        struct held *held =
-            arena_get(&slice->arena, &stage->memory, sizeof *held + size + text_size);
-        *held = (struct held){*chain, slice->kept, {time}, side, false};
-        char *copy = copy_small(held + 1, record, size);
-        if (text_size > 0) {
-            records_move_text(schema, copy, 1, copy + size);
-        }
-        slice->kept = *chain = copies[i] = held;
+        copies[i] =
+            keep_record(joiner, slice, values[i], side, batch_record(batch, schema, i), time);
     }
-    return copies;
+}
+
+/* ---- Checkpoints ---- */
+
+static void save_chains(struct stage *stage, struct archive *archive, char *value)
+{
+    for (enum side side = LEFT; side < SIDES; side++) {
+        for (const struct held *held = ((const struct chains *)value)->of[side]; held;
+             held = held->next) {
+            archive_number(archive, 2U * side + held->matched);
+            archive_time(archive, held->time);
+            archive_record(archive, node_input_schema(stage->node, side), held + 1);
+        }
+    }
+}
+
+void joiner_save(struct joiner *joiner, struct archive *archive, struct slice *const *closed,
+                 size_t closed_count)
+{
+    save_slices(archive, &joiner->slices, closed, closed_count, save_chains);
+}
+
+static void load_chains(struct stage *stage, struct cursor *saved, const char *key, weir_time start)
+{
+    struct joiner *joiner = (struct joiner *)stage;
+    struct slice *slice = slices_at(&joiner->slices, start);
+    char *chains = table_upsert_one(&slice->table, key);
+    while (saved->left > 0) {
+        uint64_t flags = cursor_number(saved);
+        enum side side = flags / 2 == LEFT ? LEFT : RIGHT;
+        weir_time time = cursor_time(saved);
+        const char *record = cursor_record(saved, node_input_schema(stage->node, side),
+                                           &stage->scratch, &stage->memory);
+        struct held *held = keep_record(joiner, slice, chains, side, record, time);
+        held->matched = flags % 2;
+        if (joiner->loaded) {
+            joiner->loaded(joiner, held);
+        }
+    }
+}
+
+void joiner_restore(struct stage *stage, struct cursor *cursor)
+{
+    load_slices(stage, cursor, load_chains);
 }
 
 /* ---- Output ---- */

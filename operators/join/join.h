@@ -8,6 +8,7 @@
 
 #include <weir/join.h>
 
+#include "runtime/checkpoint/keyed.h"
 #include "runtime/state/slices.h"
 
 enum side { LEFT, RIGHT, SIDES };
@@ -51,6 +52,7 @@ struct joiner {
     const struct join *join;
     struct slices slices;
     struct gathering pairs, unmatched[SIDES];
+    void (*loaded)(struct joiner *joiner, struct held *held); /* From a checkpoint. Optional. */
 };
 
 /* `span` is the length of time for which records are kept. */
@@ -61,9 +63,9 @@ struct join *join_new(const struct node_class *class, weir_stream *left, weir_st
 
 void joiner_open(struct stage *stage);
 
-/* Keeps every record of the batch. The result, in the stage's scratch, has the copy of each. */
-struct held **joiner_keep(struct joiner *joiner, enum side side, const struct batch *batch,
-                          struct column keys);
+/* Keeps every record of the batch. Sets `copies[i]` to the copy of record i. */
+void joiner_keep(struct joiner *joiner, enum side side, const struct batch *batch,
+                 struct column keys, struct held **copies);
 
 void joiner_pair(struct joiner *joiner, struct held *left, struct held *right, weir_time time);
 void joiner_report_unmatched(struct joiner *joiner, enum side side, const void *record,
@@ -71,6 +73,12 @@ void joiner_report_unmatched(struct joiner *joiner, enum side side, const void *
 
 /* Emits what has been gathered. */
 void joiner_flush(struct joiner *joiner);
+
+void joiner_save(struct joiner *joiner, struct archive *archive, struct slice *const *closed,
+                 size_t closed_count);
+
+/* Loads every slice as an open one. */
+void joiner_restore(struct stage *stage, struct cursor *cursor);
 
 static inline weir_side_kind late_side(enum side side)
 {

@@ -65,7 +65,8 @@ static void consume(struct stage *stage, size_t input, const struct batch *arriv
     if (kept_count > 0) {
         struct batch batch =
             stage_select(stage, schema, arrived, (struct selection){kept, kept_count});
-        struct held **copies = joiner_keep(joiner, side, &batch, stage_keys(stage, side, &batch));
+        struct held **copies = stage_scratch(stage, kept_count * sizeof(struct held *));
+        joiner_keep(joiner, side, &batch, stage_keys(stage, side, &batch), copies);
         for (size_t i = 0; i < kept_count; i++) {
             copies[i]->watermark = stage_watermark_met(stage, &batch, i);
         }
@@ -166,7 +167,10 @@ static void pair_left(struct window_joiner *window, struct held *left)
 
 static void drop_slice(struct joiner *joiner, struct slice *slice)
 {
-    for (const struct held *held = slice->kept; held; held = held->older) {
+    /* A drain fires every window, but rules out no partner. */
+    bool complete =
+        slice->cell.last_end <= watermark_reach(joiner->stage.incoming.progress.watermark);
+    for (const struct held *held = slice->kept; complete && held; held = held->older) {
         if (!held->matched) {
             joiner_report_unmatched(joiner, held->side, held + 1,
                                     clamp_time(slice->cell.last_end) - 1);
@@ -218,10 +222,18 @@ static bool advance(struct stage *stage, struct mark mark)
     return true;
 }
 
+static void save(struct stage *stage, struct archive *archive)
+{
+    struct window_joiner *window = (struct window_joiner *)stage;
+    joiner_save(&window->joiner, archive, window->closed.items, window->closed.count);
+}
+
 static const struct stage_class window_stage = {.size = sizeof(struct window_joiner),
                                                 .open = open_window,
                                                 .consume = consume,
-                                                .advance = advance};
+                                                .advance = advance,
+                                                .save = save,
+                                                .restore = joiner_restore};
 
 static void plan_window_join(struct node *node)
 {

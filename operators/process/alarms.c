@@ -36,14 +36,20 @@ static void queue_by(struct processor *processor, char *state, weir_time_domain 
     if (!alarms->queued[domain] || time < alarms->queued_for[domain]) {
         alarms->queued[domain] = true;
         alarms->queued_for[domain] = time;
+        processor->queued_lately++;
         timers_add(&processor->queues[domain], time,
                    (union timer_handle){table_handle_of(&processor->table, state)});
     }
 }
 
-static bool is_all_zero(const char *bytes, size_t size)
+/* A state is padded with zeros to whole words. */
+static bool is_all_zero(const char *state, size_t size)
 {
-    return size == 0 || (bytes[0] == 0 && memcmp(bytes, bytes + 1, size - 1) == 0);
+    size_t zeros = 0;
+    while (zeros < size && load_u64(state + zeros) == 0) {
+        zeros += sizeof(uint64_t);
+    }
+    return zeros >= size;
 }
 
 /* A key with no timer whose state is zero is the same as one never seen, so it is removed. */
@@ -68,6 +74,33 @@ static void settle_key(struct processor *processor, char *state)
     }
 }
 
+void alarms_watch_new_keys(struct processor *processor, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        processor->unsettled[i] |=
+            is_all_zero(processor->states[i], processor->process->state_size);
+    }
+    processor->any_unsettled = true;
+}
+
+/* A key that was cleared, or whose timer was brought forward, leaves a stale entry in its queue. */
+static void drop_stale_entries(struct processor *processor)
+{
+    const struct table *table = &processor->table;
+    processor->queued_lately = 0;
+    for (size_t domain = 0; domain < DOMAINS; domain++) {
+        timers_clear(&processor->queues[domain]);
+        for (size_t i = 0; i < table->count; i++) {
+            char *state = table_value_at(table, i);
+            const struct alarms *alarms = alarms_of(processor, state);
+            if (alarms->queued[domain]) {
+                timers_add(&processor->queues[domain], alarms->queued_for[domain],
+                           (union timer_handle){table_handle_of(table, state)});
+            }
+        }
+    }
+}
+
 void alarms_settle(struct processor *processor, size_t count)
 {
     for (size_t i = 0; processor->any_unsettled && i < count; i++) {
@@ -77,6 +110,9 @@ void alarms_settle(struct processor *processor, size_t count)
         }
     }
     processor->any_unsettled = false;
+    if (processor->queued_lately > 8 * (processor->table.count + processor->stage.batch_size)) {
+        drop_stale_entries(processor);
+    }
 }
 
 void alarms_renew(struct processor *processor, const struct batch *batch)
@@ -208,6 +244,37 @@ bool alarms_ring(struct processor *processor, weir_time_domain domain, weir_time
         arena_rewind(&stage->scratch, before);
     }
     return true;
+}
+
+/* ---- Checkpoints ---- */
+
+void alarms_save_key(struct stage *stage, struct archive *archive, char *state)
+{
+    const struct processor *processor = (const struct processor *)stage;
+    archive_put(archive, state, processor->process->state_size);
+    if (process_has_alarms(processor->process)) {
+        const struct alarms *alarms = alarms_of(processor, state);
+        archive_number(archive, alarms->set);
+        archive_time(archive, alarms->expires);
+        archive_put(archive, alarms->times,
+                    processor->process->timer_count * sizeof *alarms->times);
+    }
+}
+
+void alarms_load_key(struct stage *stage, struct cursor *saved, const char *key, weir_time unused)
+{
+    struct processor *processor = (struct processor *)stage;
+    char *state = table_upsert_one(&processor->table, key);
+    (void)unused;
+    cursor_read(saved, state, processor->process->state_size);
+    if (process_has_alarms(processor->process)) {
+        struct alarms *alarms = alarms_of(processor, state);
+        alarms->seen = true;
+        alarms->set = (uint8_t)cursor_number(saved);
+        alarms->expires = cursor_time(saved);
+        cursor_read(saved, alarms->times, processor->process->timer_count * sizeof *alarms->times);
+    }
+    settle_key(processor, state);
 }
 
 /* ---- The public calls ---- */

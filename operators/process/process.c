@@ -1,5 +1,7 @@
 #include "operators/process/process.h"
 
+#include <inttypes.h>
+
 enum { LARGEST_STATE = 1 << 20, TIMER_SPAN = WEIR_SECONDS };
 
 static void plan_process(struct node *node)
@@ -8,6 +10,11 @@ static void plan_process(struct node *node)
     if (process->ordered || process_uses(process, WEIR_EVENT_TIME)) {
         node_use_event_time(node, TIMER_SPAN);
     }
+    node_describe(
+        node,
+        "state of %zu bytes, ordered %d, timers %#x and %#x, expiry %" PRId64 " ns in domain %d",
+        process->state_size, process->ordered, process->timers_in[WEIR_EVENT_TIME],
+        process->timers_in[WEIR_PROCESSING_TIME], process->expiry, process->expiry_domain);
     struct traits results = node->input;
     results.gridded = false;
     results.replayed &= !process_uses(process, WEIR_PROCESSING_TIME);

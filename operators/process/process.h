@@ -5,6 +5,7 @@
 
 #include <weir/process.h>
 
+#include "runtime/checkpoint/keyed.h"
 #include "runtime/exec/stage.h"
 #include "runtime/state/table.h"
 #include "runtime/state/timers.h"
@@ -54,8 +55,9 @@ struct processor {
     const struct process *process;
     struct table table;
     struct timers queues[DOMAINS];
-    weir_time latest; /* Of the records delivered. */
-    bool closing;     /* The timers are ringing for the last time, and cannot be set again. */
+    size_t queued_lately; /* Since the queues were last built afresh. */
+    weir_time latest;     /* Of the records delivered. */
+    bool closing;         /* The timers are ringing for the last time, and cannot be set again. */
 
     /* During a call: the batch's states, and which of them need seeing to afterwards. */
     char **states;
@@ -81,6 +83,9 @@ void processor_call(struct processor *processor, weir_process_fn *fn, const stru
 /* Notes that the keys in `processor->states` have had these records. */
 void alarms_renew(struct processor *processor, const struct batch *batch);
 
+/* Has those of the keys in `processor->states` that are still empty after the call freed again. */
+void alarms_watch_new_keys(struct processor *processor, size_t count);
+
 /* After a call: queues the keys whose timers have come nearer, and frees those that are empty. */
 void alarms_settle(struct processor *processor, size_t count);
 
@@ -88,5 +93,9 @@ void alarms_settle(struct processor *processor, size_t count);
  * false when the stage must yield. */
 bool alarms_ring(struct processor *processor, weir_time_domain domain, weir_time now,
                  bool may_pause);
+
+/* One key's state and alarms, in a checkpoint. */
+void alarms_save_key(struct stage *stage, struct archive *archive, char *state);
+void alarms_load_key(struct stage *stage, struct cursor *saved, const char *key, weir_time unused);
 
 #endif

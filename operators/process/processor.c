@@ -42,8 +42,10 @@ static void deliver(struct processor *processor, const struct batch *batch)
 
 static void deliver_whole(struct processor *processor, const struct batch *batch)
 {
-    table_upsert(&processor->table, stage_keys(&processor->stage, 0, batch), batch->count,
-                 processor->states);
+    struct column keys = stage_keys(&processor->stage, 0, batch);
+    if (table_upsert(&processor->table, keys, batch->count, processor->states) > 0) {
+        alarms_watch_new_keys(processor, batch->count);
+    }
     deliver(processor, batch);
 }
 
@@ -64,6 +66,13 @@ static void consume(struct stage *stage, size_t input, const struct batch *batch
 
 /* ---- Event-time order ---- */
 
+/* After a drain, held records are delivered although slower inputs never reached them. The silence
+ * before one may not be real, so it rings nothing. */
+static weir_time time_reached_by(const struct processor *processor, weir_time record_time)
+{
+    return min_time(record_time, processor->stage.incoming.progress.watermark);
+}
+
 /* Looks up the records from `first` on for as long as no timer can come between them: until a key
  * recurs, or has a timer that is due. Returns how many. */
 static size_t gather_run(struct processor *processor, const struct batch *batch, struct column keys,
@@ -75,8 +84,9 @@ static size_t gather_run(struct processor *processor, const struct batch *batch,
     for (size_t i = first; i < batch->count; i++) {
         char *state = table_upsert_one(table, column_at(keys, i));
         struct alarms *alarms = alarms_of(processor, state);
-        if (alarms->in_run || (alarms->queued[WEIR_EVENT_TIME] &&
-                               alarms->queued_for[WEIR_EVENT_TIME] <= batch->times[i])) {
+        if (alarms->in_run ||
+            (alarms->queued[WEIR_EVENT_TIME] &&
+             alarms->queued_for[WEIR_EVENT_TIME] <= time_reached_by(processor, batch->times[i]))) {
             break;
         }
         alarms->in_run = true;
@@ -86,6 +96,7 @@ static size_t gather_run(struct processor *processor, const struct batch *batch,
         processor->states[i] = table_value_of(table, handles[i]);
         alarms_of(processor, processor->states[i])->in_run = false;
     }
+    alarms_watch_new_keys(processor, count);
     return count;
 }
 
@@ -98,7 +109,8 @@ static bool deliver_between_timers(struct processor *processor)
     struct column keys = stage_keys(stage, 0, &batch);
     size_t first = 0;
     while (first < batch.count &&
-           alarms_ring(processor, WEIR_EVENT_TIME, batch.times[first], true)) {
+           alarms_ring(processor, WEIR_EVENT_TIME, time_reached_by(processor, batch.times[first]),
+                       true)) {
         struct arena before = stage->scratch;
         struct batch run =
             batch_slice(&batch, schema, first, gather_run(processor, &batch, keys, first));
@@ -191,10 +203,28 @@ static bool poll_clock(struct stage *stage)
     return !done || queue->due.count > 0;
 }
 
+static void save(struct stage *stage, struct archive *archive)
+{
+    struct processor *processor = (struct processor *)stage;
+    archive_time(archive, processor->latest);
+    save_table(stage, archive, &processor->table, alarms_save_key);
+    save_waiting(archive, &processor->waiting);
+}
+
+static void restore(struct stage *stage, struct cursor *cursor)
+{
+    struct processor *processor = (struct processor *)stage;
+    processor->latest = max_time(processor->latest, cursor_time(cursor));
+    load_table(stage, cursor, alarms_load_key, 0);
+    load_waiting(stage, cursor, &processor->waiting);
+}
+
 const struct stage_class processor_class = {
     .size = sizeof(struct processor),
     .open = open_processor,
     .consume = consume,
     .advance = advance,
     .poll = poll_clock,
+    .save = save,
+    .restore = restore,
 };

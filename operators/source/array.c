@@ -33,6 +33,7 @@ void weir_add_array(weir_stream *stream, const void *records, size_t count)
         if (items) {
             items[splits - 1] = (struct array){records, count};
             list->items = items;
+            node_describe(&source->node, "array %zu of %zu records", splits - 1, count);
         }
     }
 }

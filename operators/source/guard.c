@@ -28,16 +28,53 @@ static bool witnesses_condemn(const struct reader *reader, const struct held_rec
     return 2 * against > held->count - 1;
 }
 
-void guard_judge(struct reader *reader, struct split *split, size_t witnesses)
+/* The latest time that is known to be real. */
+static weir_time trusted_time(const struct reader *reader, const struct split *split)
+{
+    weir_time clock = reader->source->max_lag == UNSET ? WEIR_TIME_MIN : stage_now(&reader->stage);
+    return max_time(max_time(split->latest, split->vouched_for), clock);
+}
+
+enum ruling { HOLD, ACCEPT, SET_ASIDE };
+
+static enum ruling rule_on_first(const struct reader *reader, const struct split *split,
+                                 enum pressure pressure)
+{
+    const struct held_records *held = &split->held;
+    weir_time trusted = trusted_time(reader, split);
+    weir_time time = time_of(reader, held->records[0]);
+    if (!is_far_ahead(reader, time, trusted)) {
+        return ACCEPT;
+    }
+    bool condemned = witnesses_condemn(reader, held);
+    if (held->count > WEIR_JUMP_WITNESSES || pressure == ENDING) {
+        return condemned ? SET_ASIDE : ACCEPT;
+    }
+    /* No more witnesses are coming for now, but a time that the clock has reached is not in the
+     * future. */
+    if (pressure == GOING_IDLE &&
+        (condemned || !is_far_ahead(reader, time, stage_now(&reader->stage)))) {
+        return condemned ? SET_ASIDE : ACCEPT;
+    }
+    /* It can wait, being far ahead, but not if that would make a sound record behind it late. */
+    for (size_t i = 1; pressure != NO_PRESSURE && i < held->count; i++) {
+        if (!is_far_ahead(reader, time_of(reader, held->records[i]), trusted)) {
+            return SET_ASIDE;
+        }
+    }
+    return HOLD;
+}
+
+void guard_judge(struct reader *reader, struct split *split, enum pressure pressure)
 {
     struct held_records *held = &split->held;
     while (held->count > 0) {
         void *record = held->records[0];
-        bool suspect = is_far_ahead(reader, time_of(reader, record), split->latest);
-        if (suspect && held->count <= witnesses) {
+        enum ruling ruling = rule_on_first(reader, split, pressure);
+        if (ruling == HOLD) {
             return;
         }
-        if (suspect && witnesses_condemn(reader, held)) {
+        if (ruling == SET_ASIDE) {
             reader_emit_aside(reader, WEIR_FUTURE, record, 1);
             split->position++;
         } else {
@@ -68,12 +105,13 @@ void guard_records(struct reader *reader, struct split *split, const char *recor
     struct held_records *held = &split->held;
     while (count > 0) {
         struct column rest = {records, schema->type.size};
-        size_t taken = held->count > 0 ? 0 : count_innocent(reader, split->latest, rest, count);
+        size_t taken =
+            held->count > 0 ? 0 : count_innocent(reader, trusted_time(reader, split), rest, count);
         if (taken > 0) {
             stamp_records(reader, split, records, taken);
         } else {
             held->records[held->count++] = record_keep(&reader->stage.memory, schema, records, 0);
-            guard_judge(reader, split, WEIR_JUMP_WITNESSES);
+            guard_judge(reader, split, NO_PRESSURE);
             taken = 1;
         }
         records = column_at(rest, taken);

@@ -144,7 +144,7 @@ static void wait_once(weir_input *input)
                       "weir_push: the input is full, and the job has not been "
                       "started (call weir_job_start first)");
     } else if (atomic_load(&job->started) && job->driven) {
-        driver_make_progress(job);
+        driver_make_progress(job, false);
     } else {
         while (sem_wait(&input->room) != 0 && errno == EINTR) {
         }
@@ -242,6 +242,7 @@ weir_status weir_input_end(weir_input *input)
         return WEIR_CLOSED;
     }
     atomic_store(&input->ended, true);
+    atomic_fetch_sub(&input->job->open_inputs, 1);
     return end_call(input, WEIR_OK);
 }
 
@@ -261,14 +262,28 @@ static void release_inputs(weir_job *job, void *user)
     }
 }
 
+/* An input that had ended by the checkpoint stays so. */
+static void end_again(weir_job *job, void *user)
+{
+    const struct input_list *list = user;
+    for (size_t i = 0; i < list->count; i++) {
+        weir_input *input = list->items[i];
+        if (source_split_had_ended(input->source, i) && !atomic_exchange(&input->ended, true)) {
+            job->open_inputs--;
+        }
+    }
+}
+
 weir_stream *weir_from_inputs(weir_job *job, const weir_type *type)
 {
     struct input_list *list = weir_job_alloc(job, sizeof *list);
-    if (!list || !weir_job_on(job, WEIR_JOB_FREED, release_inputs, list)) {
+    if (!list || !weir_job_on(job, WEIR_JOB_FREED, release_inputs, list) ||
+        !weir_job_on(job, WEIR_JOB_STARTING, end_again, list)) {
         return NULL;
     }
     weir_stream *stream = weir_from_callback(job, type, WEIR_LIVE, 0, read_input, list);
     weir_set_self_draining(stream);
+    weir_set_resumable(stream);
     return stream;
 }
 
@@ -288,6 +303,7 @@ weir_input *weir_add_input(weir_stream *stream)
         return NULL;
     }
     items[list->count++] = input;
+    job->open_inputs++;
     input->job = input->memory.job = job;
     input->source = source;
     sem_init(&input->room, 0, 0);

@@ -4,13 +4,6 @@
 #include "operators/source/source.h"
 #include "runtime/job.h"
 
-static struct source *source_behind(const weir_stream *stream)
-{
-    return stream && stream->taps[0].node->class == &source_class
-               ? (struct source *)stream->taps[0].node
-               : NULL;
-}
-
 static void keep_name(struct source *source, struct memory *memory, size_t split, const char *name)
 {
     char **names =

@@ -5,7 +5,7 @@
 #include "runtime/job.h"
 #include "runtime/trace.h"
 
-static struct reader *reader_of(const weir_context *context, const char *call)
+struct reader *reader_of(const weir_context *context, const char *call)
 {
     struct reader *reader = (struct reader *)context->stage;
     if (context->stage->class != &reader_class || !reader->in_read) {
@@ -65,6 +65,9 @@ bool weir_reject(weir_context *context, const weir_rejection *rejection)
     if (!reader) {
         return false;
     }
+    if (repeats_take(&reader->current->bookmark.rejections, 1) > 0) {
+        return true;
+    }
     stage_count(&reader->stage, WEIR_STAT_IN, 1);
     return reader_reject(reader, rejection);
 }
@@ -82,9 +85,12 @@ size_t weir_split(const weir_context *context)
 void weir_split_line(weir_context *context, size_t index, int64_t line)
 {
     struct reader *reader = reader_of(context, __func__);
-    if (reader && task_traces(reader->stage.task, WEIR_TRACE_LINE)) {
+    if (reader && task_traces(reader->stage.task, WEIR_TRACE_LINE) &&
+        index >= reader->current->bookmark.records.to_drop) {
         const struct split *split = reader->current;
-        weir_trace_line shown = {split->number, split->position + split->held.count + index, line};
+        weir_trace_line shown = {
+            split->number,
+            split->position + split->held.count + index - split->bookmark.records.to_drop, line};
         trace_emit(&reader->stage,
                    &(struct trace_event){.shown = {.kind = WEIR_TRACE_LINE, .line = shown}});
     }
@@ -111,6 +117,14 @@ void weir_split_idle(weir_context *context)
         context_misused(context, "going idle", "needs weir_allow_idle or weir_set_idle_timeout");
     } else if (reader) {
         reader->current->then.idles = true;
+    }
+}
+
+void weir_split_backlog(weir_context *context)
+{
+    struct reader *reader = reader_of(context, __func__);
+    if (reader) {
+        reader->current->then.has_backlog = true;
     }
 }
 
@@ -162,10 +176,10 @@ void read_is_complete(weir_context *context)
 
 void weir_wake(weir_stream *stream)
 {
-    if (!stream || stream->taps[0].node->class != &source_class) {
+    struct source *source = source_behind(stream);
+    if (!source) {
         return;
     }
-    struct source *source = (struct source *)stream->taps[0].node;
     atomic_fetch_add(&source->wakes, 1);
     node_wake(&source->node);
     node_wake(source->assistant);

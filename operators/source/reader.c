@@ -19,8 +19,9 @@ static void wake_split(struct waker *waker)
 static void start_split(struct split *split)
 {
     split->activity = ACTIVE;
-    split->watermark = split->latest = split->quiet_since = WEIR_TIME_MIN;
+    split->watermark = split->latest = split->vouched_for = split->quiet_since = WEIR_TIME_MIN;
     split->position = 0;
+    split->bookmark.has_position = false;
     split->waiting = false;
     split->wake_at = WEIR_TIME_MAX;
 }
@@ -64,7 +65,7 @@ struct split *reader_add_split(struct reader *reader)
     return split;
 }
 
-static void observe_split(struct reader *reader, const struct split *split)
+void reader_observe(struct reader *reader, const struct split *split)
 {
     struct mark mark = {split_progress(split), split->activity, WEIR_TIME_MIN};
     if (split->activity == ENDED) {
@@ -85,14 +86,14 @@ static void enrol_new_splits(struct reader *reader)
     for (size_t slot = 0; slot < reader->splits.count; slot++) {
         const struct split *split = reader->splits.items[slot];
         if (split->position == 0 && split->activity == ACTIVE && split != reader->current) {
-            observe_split(reader, split);
+            reader_observe(reader, split);
         }
     }
 }
 
 void reader_send_progress(struct reader *reader, struct split *split)
 {
-    observe_split(reader, split);
+    reader_observe(reader, split);
     stage_emit_mark(&reader->stage, reader->stage.incoming);
 }
 
@@ -150,6 +151,7 @@ static void forward_lent_batch(struct reader *reader, struct split *split)
 {
     size_t count = min_size(split->lent_count, reader->stage.batch_size);
     stage_count(&reader->stage, WEIR_STAT_IN, count);
+    split->bookmark.records.given += count;
     bool wakes = split->activity == IDLE;
     split->activity = ACTIVE;
     split->quiet_since = WEIR_TIME_MIN;
@@ -194,6 +196,12 @@ static void read_split(struct reader *reader, struct split *split)
         split->lent_count = reader->produced.count;
         reader->produced.count = 0;
     }
+    size_t dropped = repeats_take(&split->bookmark.records,
+                                  min_size(split->lent_count, split->bookmark.records.to_drop));
+    if (dropped > 0) {
+        split->lent += dropped * source->node.ports[PORT_MAIN].schema->type.size;
+        split->lent_count -= dropped;
+    }
     /* All splits share the buffer and the scratch, so these must be free before the next read. */
     while ((produced || context->text.used > 0) && split->lent_count > 0) {
         forward_lent_batch(reader, split);
@@ -202,36 +210,38 @@ static void read_split(struct reader *reader, struct split *split)
 
 /* ---- After the records ---- */
 
-/* Held records must not be overtaken by a watermark, unless nothing at all can be said of them. */
 static void raise_watermark(struct reader *reader, struct split *split, weir_time watermark)
 {
     if (watermark > split->watermark) {
-        guard_judge(reader, split, 1);
+        split->vouched_for = watermark;
+        guard_judge(reader, split, WATERMARK_RISING);
         split->watermark = max_time(split->watermark, watermark);
     }
 }
 
 static void go_idle(struct reader *reader, struct split *split)
 {
-    guard_judge(reader, split, 1);
+    guard_judge(reader, split, GOING_IDLE);
     reader_send_progress(reader, split);
     split->activity = IDLE;
 }
 
-/* The split has nothing to read, which is the only time that the clock may act on it. */
+/* The split has nothing to read, which is the only time that the clock may act on it. An idle one
+ * still follows the clock, so that time goes on when all are idle. */
 static void start_waiting(struct reader *reader, struct split *split)
 {
     const struct source *source = reader->source;
-    split->waiting = true;
-    if (split->activity == IDLE) {
-        return;
-    }
+    bool silent = !split->then.has_backlog;
     weir_time now = stage_now(&reader->stage);
-    if (source->time_origin == FROM_CLOCK || source->max_lag != UNSET) {
+    split->waiting = true;
+    if (source->time_origin == FROM_CLOCK || (source->max_lag != UNSET && silent)) {
         raise_watermark(reader, split, time_add(now, -max_time(source->max_lag, 0)));
         split->wake_at = min_time(split->wake_at, stage_next_tick(&reader->stage, now));
     }
-    if (source->idle_timeout != UNSET) {
+    if (!silent) {
+        split->quiet_since = WEIR_TIME_MIN;
+    }
+    if (source->idle_timeout != UNSET && silent && split->activity == ACTIVE) {
         weir_time unstalled_now = now - reader->stage.task->time_stalled;
         if (split->quiet_since == WEIR_TIME_MIN) {
             split->quiet_since = unstalled_now;
@@ -247,6 +257,9 @@ static void start_waiting(struct reader *reader, struct split *split)
 
 static void act_on_sequel(struct reader *reader, struct split *split)
 {
+    if (split->then.has_position) {
+        bookmark_commit(&split->bookmark);
+    }
     if (split->then.wakes) {
         split->activity = ACTIVE;
         split->quiet_since = WEIR_TIME_MIN;
@@ -256,7 +269,8 @@ static void act_on_sequel(struct reader *reader, struct split *split)
         go_idle(reader, split);
     }
     if (split->then.end != ACTIVE) {
-        guard_judge(reader, split, 0);
+        bool resumes = split->then.end == DRAINED && reader->stage.node->job->checkpoints;
+        guard_judge(reader, split, resumes ? NO_PRESSURE : ENDING);
         if (!reader->source->finite) {
             reader_send_progress(reader, split);
         }
@@ -291,7 +305,7 @@ static void serve_split(struct reader *reader, struct split *split)
     arena_reset(&reader->stage.context.text, &reader->stage.memory);
 
     if (split->activity == before) {
-        observe_split(reader, split);
+        reader_observe(reader, split);
     } else {
         reader_send_progress(reader, split);
     }
@@ -307,12 +321,18 @@ static bool is_readable(struct split *split, weir_time now)
 
 /* A finite source reads the split that is furthest behind, which keeps state small. Live splits
  * take turns. */
+static struct split *only_choice(const struct reader *reader)
+{
+    bool chooses_slowest = reader->source->finite && !reader->draining && reader->splits.count > 0;
+    return chooses_slowest ? reader->splits.items[frontier_slowest(&reader->stage.task->frontier)]
+                           : NULL;
+}
+
 static struct split *choose_split(struct reader *reader, weir_time now)
 {
     size_t count = reader->splits.count;
-    if (reader->source->finite && !reader->draining && count > 0) {
-        struct split *slowest =
-            reader->splits.items[frontier_slowest(&reader->stage.task->frontier)];
+    struct split *slowest = only_choice(reader);
+    if (slowest) {
         return is_readable(slowest, now) ? slowest : NULL;
     }
     for (size_t tried = 0; tried < count; tried++) {
@@ -340,10 +360,11 @@ static void notice_wakes(struct reader *reader)
 
 static void set_alarm(struct reader *reader)
 {
+    const struct split *slowest = only_choice(reader);
     weir_time alarm = WEIR_TIME_MAX;
     for (size_t slot = 0; slot < reader->splits.count; slot++) {
         const struct split *split = reader->splits.items[slot];
-        if (split->waiting && !has_ended(split)) {
+        if (split->waiting && !has_ended(split) && (!slowest || split == slowest)) {
             alarm = min_time(alarm, split->wake_at);
         }
     }
@@ -377,9 +398,24 @@ static bool poll_reader(struct stage *stage)
     return split != NULL;
 }
 
+/* A live source cannot be read again, so what it has lent must be in the checkpoint. */
+static void flush_reader(struct stage *stage)
+{
+    struct reader *reader = (struct reader *)stage;
+    for (size_t slot = 0; !reader->source->finite && slot < reader->splits.count; slot++) {
+        while (reader->splits.items[slot]->lent_count > 0) {
+            serve_split(reader, reader->splits.items[slot]);
+        }
+    }
+    stage_emit_mark(stage, stage->incoming);
+}
+
 const struct stage_class reader_class = {
     .size = sizeof(struct reader),
     .open = open_reader,
     .poll = poll_reader,
+    .flush = flush_reader,
+    .save = reader_save,
+    .restore = reader_restore,
     .close = close_reader,
 };

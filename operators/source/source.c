@@ -1,5 +1,7 @@
 #include "operators/source/source.h"
 
+#include <inttypes.h>
+
 #include "runtime/job.h"
 
 WEIR_TYPE(rejection_type, weir_rejection, WEIR_FIELD(weir_rejection, origin),
@@ -43,6 +45,15 @@ static void plan_source(struct node *node)
     };
     node->ports[SIDE_PORT(WEIR_REJECTED)].traits = (struct traits){0};
     node->ports[SIDE_PORT(WEIR_FUTURE)].traits = (struct traits){0};
+
+    node_describe(node, "%s, %s time %s, bound %" PRId64 " ns, maximum jump %" PRId64 " ns",
+                  source->finite ? "finite" : "live",
+                  source->time_origin == FROM_CLOCK ? "ingestion" : "event",
+                  from_field ? source->time_field->name : "unset", source->bound, source->max_jump);
+    if (!source->finite && !source->resumable) {
+        node->cannot_checkpoint =
+            "it is live and does not say how it resumes (see weir_set_resumable)";
+    }
 
     node->first_split = node->job->split_count;
     node->job->split_count += node->split_count;
@@ -88,6 +99,7 @@ const struct node_class source_class = {
     .has_hooks = true,
     .plan = plan_source,
     .prepare = prepare_source,
+    .resume = source_resume,
     .describe = describe_source,
 };
 
@@ -124,6 +136,9 @@ struct source *source_reading_with(weir_stream *stream, weir_read_fn *read, cons
     if (source && source->read != read) {
         node_refuse(&source->node, "%s applies to a source from %s", call, builder);
         return NULL;
+    }
+    if (source) {
+        source->node.user = NULL; /* What `read` is given is not for the user's hooks. */
     }
     return source;
 }

@@ -16,11 +16,15 @@ enum time_origin { NO_TIME, FROM_FIELD, FROM_CLOCK };
 /* For a duration that has not been set. */
 enum { UNSET = -1 };
 
+struct saved_split {
+    weir_str position, state;
+};
+
 struct source {
     struct node node;
     weir_read_fn *read;
     void *read_user;
-    bool finite, arrival_order, self_draining;
+    bool finite, arrival_order, self_draining, resumable;
 
     enum time_origin time_origin;
     const weir_field *time_field;
@@ -31,6 +35,11 @@ struct source {
 
     char **names; /* By split, under the job's names_lock. */
     size_t name_capacity;
+
+    /* From the checkpoint that the job resumes from. */
+    struct saved_split *saved;
+    size_t saved_count, saved_capacity;
+    size_t saved_first_splits; /* Those that it had started with. */
 
     struct pacer *pacer;
     struct node *assistant;
@@ -60,8 +69,29 @@ struct held_records {
 struct sequel {
     weir_time watermark;
     bool wakes, idles, waits;
-    bool complete;
+    bool complete, has_backlog, has_position;
     enum activity end; /* ACTIVE if the split goes on. */
+};
+
+/* Of records, or of rejections. */
+struct repeats {
+    uint64_t given;   /* Since the position. */
+    uint64_t to_drop; /* Because an earlier run gave them. */
+};
+
+/* Counts `count` more, and returns how many of the first of them are to be dropped. */
+static inline size_t repeats_take(struct repeats *repeats, size_t count)
+{
+    size_t dropped = min_size(count, repeats->to_drop);
+    repeats->to_drop -= dropped;
+    repeats->given += count;
+    return dropped;
+}
+
+struct bookmark {
+    struct archive position, next;
+    bool has_position;
+    struct repeats records, rejections;
 };
 
 struct split {
@@ -73,8 +103,10 @@ struct split {
 
     enum activity activity;
     weir_time watermark, latest;
+    weir_time vouched_for; /* By an explicit watermark or the clock, for the guard. */
     uint64_t position;
     struct held_records held;
+    struct bookmark bookmark;
 
     const char *lent; /* What is left of the last read. */
     size_t lent_count;
@@ -113,6 +145,14 @@ extern const struct stage_class reader_class;
 struct source *source_reading_with(weir_stream *stream, weir_read_fn *read, const char *call,
                                    const char *builder);
 
+/* NULL unless the stream is a source's. */
+static inline struct source *source_behind(const weir_stream *stream)
+{
+    return stream && stream->taps[0].node->class == &source_class
+               ? (struct source *)stream->taps[0].node
+               : NULL;
+}
+
 /* Refuses the job if the source is at the limit. */
 bool source_add_split(struct source *source);
 
@@ -121,7 +161,8 @@ bool source_add_split(struct source *source);
 /* Returns NULL when out of memory. */
 struct split *reader_add_split(struct reader *reader);
 
-/* Tells the task's frontier how far the split has got, and sends on the result. */
+/* Tells the task's frontier how far the split has got. The second also sends on the result. */
+void reader_observe(struct reader *reader, const struct split *split);
 void reader_send_progress(struct reader *reader, struct split *split);
 
 /* Sends records without times to a side stream. */
@@ -129,6 +170,9 @@ void reader_emit_aside(struct reader *reader, weir_side_kind side, const void *r
                        size_t count);
 
 /* ---- read_calls.c ---- */
+
+/* Refuses the job and returns NULL outside a read callback. */
+struct reader *reader_of(const weir_context *context, const char *call);
 
 /* Returns false, having failed the job, if nothing takes rejections. */
 bool reader_reject(struct reader *reader, const weir_rejection *rejection);
@@ -143,8 +187,21 @@ void read_is_complete(weir_context *context);
 
 void guard_records(struct reader *reader, struct split *split, const char *records, size_t count);
 
-/* Judges the held records that have at least `witnesses` after them. */
-void guard_judge(struct reader *reader, struct split *split, size_t witnesses);
+/* What is about to happen, which records should not be held through. */
+enum pressure { NO_PRESSURE, WATERMARK_RISING, GOING_IDLE, ENDING };
+
+/* Lets go of the held records that can now be judged. */
+void guard_judge(struct reader *reader, struct split *split, enum pressure pressure);
+
+/* ---- resume.c ---- */
+
+/* The split has got past the position that its last read gave. */
+void bookmark_commit(struct bookmark *bookmark);
+
+void reader_save(struct stage *stage, struct archive *archive);
+void reader_restore(struct stage *stage, struct cursor *whole);
+bool source_resume(struct node *node);
+bool source_split_had_ended(const struct source *source, size_t split);
 
 /* ---- stamper.c ---- */
 

@@ -71,6 +71,7 @@ void weir_aggregate(weir_stream *stream, const char *name, weir_aggregate_kind k
     if (!aggregate) {
         return;
     }
+    node_describe(&window->node, "%s is aggregate %d of %s", name, kind, field ? field : "records");
     if ((unsigned)kind > WEIR_DISTINCT) {
         node_refuse(&window->node, "the aggregate \"%s\" is of no known kind", name);
     } else if (kind == WEIR_COUNT && !field) {
@@ -91,6 +92,7 @@ void weir_aggregate_weighted_mean(weir_stream *stream, const char *name, const c
     const weir_field *values = aggregate ? input_field(window, name, field, true) : NULL;
     const weir_field *weights = values ? input_field(window, name, weight, true) : NULL;
     if (weights) {
+        node_describe(&window->node, "%s is the mean of %s by %s", name, field, weight);
         choose_weighted_mean(&window->aggregation, aggregate, values, weights);
     }
 }
@@ -104,6 +106,7 @@ void weir_aggregate_quantile(weir_stream *stream, const char *name, const char *
     if (values && !(quantile >= 0 && quantile <= 1)) {
         node_refuse(&window->node, "the quantile of \"%s\" is %g, not from 0 to 1", name, quantile);
     } else if (values) {
+        node_describe(&window->node, "%s is a quantile of %s", name, field);
         aggregate->quantile = quantile;
         choose_quantile(&window->aggregation, aggregate, values);
     }
@@ -137,6 +140,7 @@ void weir_aggregate_with(weir_stream *stream, const char *name, size_t accumulat
                     accumulator_size, LARGEST_ACCUMULATOR);
         return;
     }
+    node_describe(&window->node, "%s has an accumulator of %zu bytes", name, accumulator_size);
     aggregate->user_finish = finish;
     aggregate->user = user;
     choose_custom(
@@ -150,6 +154,7 @@ void weir_aggregate_all(weir_stream *stream, const char *name, weir_window_fn *a
     struct aggregate *aggregate = window ? aggregation_declare(&window->aggregation, name) : NULL;
     const weir_field *field = aggregate ? result_field(window, name) : NULL;
     if (field && NODE_NEEDS(&window->node, apply)) {
+        node_describe(&window->node, "%s is a function of all records", name);
         aggregate->user_apply = apply;
         aggregate->user = user;
         choose_all_records(&window->aggregation, aggregate, field);

@@ -331,6 +331,38 @@ static void list(struct store *store, holding_fn *take, void *user)
     }
 }
 
+/* ---- Checkpoints ---- */
+
+static void save_block(struct stage *stage, struct archive *archive, char *block)
+{
+    aggregation_save(&window_of(stage)->aggregation, stage, block, archive);
+}
+
+static void save(struct store *store, struct archive *archive)
+{
+    struct fixed_store *fixed = (struct fixed_store *)store;
+    size_t closed = fixed->closed.count - fixed->expired;
+    save_slices(archive, &fixed->slices, closed > 0 ? fixed->closed.items + fixed->expired : NULL,
+                closed, save_block);
+}
+
+static void load_block(struct stage *stage, struct cursor *saved, const char *key, weir_time start)
+{
+    struct fixed_store *fixed = (struct fixed_store *)receiver_store(stage);
+    const struct window *window = fixed->store.window;
+    struct cell cell = grid_locate(&window->grid, start);
+    struct slice *slice = cell.first_end <= watermark_reach(fixed->store.watermark)
+                              ? closed_slice_at(fixed, &cell)
+                              : slices_at(&fixed->slices, start);
+    aggregation_load(&window->aggregation, stage, table_upsert_one(&slice->table, key), saved);
+}
+
+static void restore(struct store *store, struct cursor *cursor)
+{
+    ((struct fixed_store *)store)->overlap.stale = true;
+    load_slices(store->stage, cursor, load_block);
+}
+
 const struct store_class fixed_store_class = {
     .size = sizeof(struct fixed_store),
     .open = open_fixed,
@@ -340,5 +372,7 @@ const struct store_class fixed_store_class = {
     .fire = fire,
     .fire_early = fire_early,
     .next_due = next_due,
+    .save = save,
+    .restore = restore,
     .list = list,
 };

@@ -210,6 +210,12 @@ static bool replay_until(struct receiver *receiver, struct stamp progress)
 
 /* ---- Time ---- */
 
+static void follow_clock(struct stage *stage, weir_time now)
+{
+    fire_up_to(((struct receiver *)stage)->store, now);
+    stage_emit_mark(stage, (struct mark){{now, 0}, ACTIVE, WEIR_TIME_MIN});
+}
+
 static bool advance(struct stage *stage, struct mark mark)
 {
     struct receiver *receiver = (struct receiver *)stage;
@@ -218,6 +224,8 @@ static bool advance(struct stage *stage, struct mark mark)
     weir_time watermark = window_watermark(window, mark.progress.watermark);
     if (window->processing_time) {
         if (!mark_is_last(mark)) {
+            follow_clock(stage,
+                         store->watermark); /* So that a checkpoint finds the two the same. */
             return true;
         }
         mark.reached = stage_now(stage);
@@ -262,8 +270,7 @@ static bool poll_clock(struct stage *stage)
     weir_time now = stage_now(stage);
     weir_time alarm = WEIR_TIME_MAX;
     if (store->window->processing_time) {
-        fire_up_to(store, now);
-        stage_emit_mark(stage, (struct mark){{now, 0}, ACTIVE, WEIR_TIME_MIN});
+        follow_clock(stage, now);
         alarm = min_time(store->class->next_due(store), stage_next_tick(stage, now));
     }
     if (store->window->early_interval > 0) {
@@ -273,6 +280,32 @@ static bool poll_clock(struct stage *stage)
     return false;
 }
 
+/* ---- Checkpoints ---- */
+
+static void flush(struct stage *stage)
+{
+    if (window_of(stage)->processing_time) {
+        follow_clock(stage, ((struct receiver *)stage)->store->watermark);
+    }
+}
+
+static void save(struct stage *stage, struct archive *archive)
+{
+    struct receiver *receiver = (struct receiver *)stage;
+    archive_time(archive, receiver->store->watermark);
+    receiver->store->class->save(receiver->store, archive);
+    save_waiting(archive, &receiver->waiting);
+}
+
+static void restore(struct stage *stage, struct cursor *cursor)
+{
+    struct receiver *receiver = (struct receiver *)stage;
+    fire_up_to(receiver->store, cursor_time(cursor));
+    receiver->store->class->restore(receiver->store, cursor);
+    load_waiting(stage, cursor, &receiver->waiting);
+    receiver->has_news = true;
+}
+
 const struct stage_class window_receiver_class = {
     .size = sizeof(struct receiver),
     .open = open_receiver,
@@ -280,5 +313,8 @@ const struct stage_class window_receiver_class = {
     .receive = receive,
     .advance = advance,
     .poll = poll_clock,
+    .flush = flush,
+    .save = save,
+    .restore = restore,
     .explain = window_explain,
 };

@@ -42,6 +42,7 @@ static void open_sender(struct stage *stage)
                           window->kind != COUNT_WINDOWS && !window->processing_time &&
                           !window->aggregation.owns_memory;
     sender->next_pause = FIRST_PAUSE;
+    sender->has_been_idle = stage->node->saved && stage->node->input.may_idle;
     if (sender->may_combine) {
         slices_init(&sender->slices, stage, window->grid, partial_value_size(window));
         sender->values = stage_batch_array(stage, sizeof *sender->values);
@@ -175,11 +176,16 @@ static bool advance(struct stage *stage, struct mark mark)
     return true;
 }
 
+static void flush_all(struct stage *stage)
+{
+    flush((struct sender *)stage, WEIR_TIME_MAX);
+}
+
 /* An early firing should show all that has been read. */
 static void rest(struct stage *stage)
 {
     if (window_of(stage)->early_interval > 0) {
-        flush((struct sender *)stage, WEIR_TIME_MAX);
+        flush_all(stage);
     }
 }
 
@@ -189,4 +195,5 @@ const struct stage_class window_sender_class = {
     .consume = consume,
     .advance = advance,
     .rest = rest,
+    .flush = flush_all,
 };

@@ -375,6 +375,42 @@ static void list(struct store *store, holding_fn *take, void *user)
     }
 }
 
+/* ---- Checkpoints ---- */
+
+static void save_key(struct stage *stage, struct archive *archive, char *value)
+{
+    struct key_sessions *entry = (struct key_sessions *)value;
+    for (struct session *session = first_after(entry, WEIR_TIME_MIN); session;
+         session = first_after(entry, session->end)) {
+        archive_time(archive, session->start);
+        archive_time(archive, session->end);
+        aggregation_save(&window_of(stage)->aggregation, stage, session_block(session), archive);
+    }
+}
+
+static void load_key(struct stage *stage, struct cursor *saved, const char *key, weir_time unused)
+{
+    struct store *store = receiver_store(stage);
+    char *entry = table_upsert_one(&((struct session_store *)store)->table, key);
+    (void)unused;
+    while (saved->left > 0) {
+        struct session bounds = {.start = cursor_time(saved)};
+        bounds.end = cursor_time(saved);
+        struct session *session = absorb(store, (struct key_sessions *)entry, bounds);
+        aggregation_load(&store->window->aggregation, stage, session_block(session), saved);
+    }
+}
+
+static void save(struct store *store, struct archive *archive)
+{
+    save_table(store->stage, archive, &((struct session_store *)store)->table, save_key);
+}
+
+static void restore(struct store *store, struct cursor *cursor)
+{
+    load_table(store->stage, cursor, load_key, 0);
+}
+
 const struct store_class session_store_class = {
     .size = sizeof(struct session_store),
     .open = open_sessions,
@@ -384,5 +420,7 @@ const struct store_class session_store_class = {
     .fire = fire,
     .fire_early = fire_early,
     .next_due = next_due,
+    .save = save,
+    .restore = restore,
     .list = list,
 };

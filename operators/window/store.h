@@ -3,6 +3,7 @@
 #define OPERATORS_STORE_H
 
 #include "operators/window/window.h"
+#include "runtime/checkpoint/keyed.h"
 
 struct store {
     const struct store_class *class;
@@ -42,6 +43,10 @@ struct store_class {
 
     /* Nothing will fire before this watermark. */
     weir_time (*next_due)(const struct store *store);
+
+    /* `restore` is called with the store at the watermark at which its state was saved. */
+    void (*save)(struct store *store, struct archive *archive);
+    void (*restore)(struct store *store, struct cursor *cursor);
 
     /* Optional. Calls `take` with all that the store holds, in any order. */
     void (*list)(struct store *store, holding_fn *take, void *user);

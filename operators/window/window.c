@@ -1,6 +1,8 @@
 /* Building and planning a window. */
 #include "operators/window/window.h"
 
+#include <inttypes.h>
+
 enum { MOST_PANES = 1 << 16 };
 
 /* ---- Planning ---- */
@@ -41,6 +43,14 @@ static int64_t bound_resolution(const struct window *window)
 static void plan_window(struct node *node)
 {
     struct window *window = (struct window *)node;
+    node_describe(node,
+                  "%s, size %" PRId64 ", slide %" PRId64 ", offset %" PRId64 ", lateness %" PRId64
+                  ", in %s time",
+                  window->kind == FIXED_WINDOWS     ? "fixed"
+                  : window->kind == SESSION_WINDOWS ? "session"
+                                                    : "count",
+                  window->grid.size, window->grid.slide, window->grid.offset, window->lateness,
+                  window->processing_time ? "processing" : "event");
     node_check_no_repeats(node);
     if (window->processing_time && window->lateness > 0) {
         node_refuse(node,

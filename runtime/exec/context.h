@@ -18,6 +18,7 @@ struct weir_context {
     struct stage *stage;
     void *local;
     const struct batch *batch; /* What the callback was given, or NULL in a hook. */
+    struct archive *saving;    /* During the hook of weir_on_save. */
     struct arena text;
     struct outbox outboxes[1 + WEIR_MAX_SIDES];
 };

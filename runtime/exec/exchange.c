@@ -120,6 +120,14 @@ void outlet_send_mark(struct outlet *outlet, struct mark mark)
     }
 }
 
+void outlet_send_barrier(struct outlet *outlet)
+{
+    for (size_t to = 0; to < outlet->count; to++) {
+        outlet_frame(outlet, to, FRAME_BARRIER, 0, 0);
+    }
+    outlet_publish(outlet); /* The receivers can then save while this task does. */
+}
+
 /* ---- The shuffle ---- */
 
 KERNEL void choose_receivers(struct key_shape shape, uint64_t seed, struct column keys,
@@ -129,7 +137,7 @@ KERNEL void choose_receivers(struct key_shape shape, uint64_t seed, struct colum
     for (size_t i = 0; i < selection.count; i++) {
         const char *key = column_at(keys, selection_at(selection, i));
         prefetch_next_batch(key, keys, selection.count);
-        receivers[i] = (uint8_t)(key_shuffle_hash(shape, seed, key) * choices >> 32);
+        receivers[i] = (uint8_t)task_of_key(shape, seed, key, choices);
     }
 }
 

@@ -6,6 +6,7 @@
 
 enum frame_kind {
     FRAME_MARK,
+    FRAME_BARRIER,
     FRAME_RECORDS,
     FRAME_FIRST_CUSTOM, /* Operators number their own kinds from here. */
 };
@@ -39,6 +40,7 @@ void outlet_shuffle(struct outlet *outlet, uint32_t kind, const struct batch *ba
 struct batch frame_batch(const struct frame *frame, const struct schema *schema);
 
 void outlet_send_mark(struct outlet *outlet, struct mark mark);
+void outlet_send_barrier(struct outlet *outlet);
 
 /* Divides the selected keys among the tasks. The result, one selection per task, is in the sender's
  * scratch. */

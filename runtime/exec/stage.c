@@ -27,13 +27,20 @@ void stage_receive(struct stage *stage, const struct frame *frame)
 
 bool stage_advance(struct stage *stage, struct mark mark)
 {
-    stage->incoming = mark;
     if (!stage->class->advance) {
+        stage->incoming = mark;
         stage_emit_mark(stage, mark);
         return true;
     }
-    bool done = stage->class->advance(stage, mark);
+    /* With checkpoints, a drain leaves everything open for the next run. */
+    bool suspends = mark.activity == DRAINED && stage->node->job->checkpoints && !stage->outlet;
+    stage->incoming = mark;
+    stage->incoming.activity = suspends ? ACTIVE : mark.activity;
+    bool done = stage->class->advance(stage, stage->incoming);
     arena_reset(&stage->scratch, &stage->memory);
+    if (done && suspends) {
+        stage_emit_mark(stage, (struct mark){stage->outgoing.progress, DRAINED, mark.reached});
+    }
     return done;
 }
 
@@ -134,7 +141,12 @@ void stage_emit_mark(struct stage *stage, struct mark mark)
 
 bool stage_must_yield(const struct stage *stage)
 {
-    return stage->task->congested || job_has_stopped(stage->node->job);
+    return (stage->task->congested && !stage->task->restoring) || job_has_stopped(stage->node->job);
+}
+
+void stage_continue_in_advance(struct stage *stage)
+{
+    stage->task->advancing = true;
 }
 
 noreturn void stage_fail(struct stage *stage, const char *format, ...)

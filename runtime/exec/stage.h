@@ -12,6 +12,8 @@
 #include "runtime/exec/context.h"
 #include "runtime/graph/graph.h"
 
+struct archive;
+struct cursor;
 struct frame;
 struct stage;
 
@@ -37,6 +39,13 @@ struct stage_class {
 
     /* At the end of each turn, upstream stages first. */
     void (*rest)(struct stage *stage);
+
+    /* Before a barrier: sends on whatever it holds that it will not save. */
+    void (*flush)(struct stage *stage);
+
+    /* Heads only. A keyed one restores what each of the old tasks saved, in turn. */
+    void (*save)(struct stage *stage, struct archive *archive);
+    void (*restore)(struct stage *stage, struct cursor *cursor);
 
     /* For tracers: adds the record's windows and its deadline to a verdict. */
     void (*explain)(struct stage *stage, weir_trace_verdict *verdict);
@@ -123,6 +132,10 @@ void stage_emit_mark(struct stage *stage, struct mark mark);
 
 /* Whether output is backing up, or the job has stopped. */
 bool stage_must_yield(const struct stage *stage);
+
+/* For a head that must yield in the middle of a batch: has `advance` called before anything else.
+ */
+void stage_continue_in_advance(struct stage *stage);
 
 /* Fails the job, with the node's label before the message, and abandons the turn. */
 noreturn void stage_fail(struct stage *stage, const char *format, ...) WEIR_PRINTF(2);

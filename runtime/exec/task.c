@@ -1,5 +1,6 @@
 #include "runtime/exec/task.h"
 
+#include "runtime/checkpoint/checkpoint.h"
 #include "runtime/exec/exchange.h"
 #include "runtime/job.h"
 #include "runtime/trace.h"
@@ -155,9 +156,13 @@ static void take_frame(struct task *task, size_t inlet, const struct frame *fram
 {
     struct stage *head = task->head;
     if (frame->kind == FRAME_MARK) {
-        if (task_observe(task, inlet, *(const struct mark *)frame_payload(frame))) {
+        const struct mark *mark = frame_payload(frame);
+        task->inlets[inlet].ended = mark_is_last(*mark);
+        if (task_observe(task, inlet, *mark)) {
             advance_head(task);
         }
+    } else if (frame->kind == FRAME_BARRIER) {
+        task->inlets[inlet].barred = true;
     } else if (frame->kind == FRAME_RECORDS) {
         size_t input = task->inlets[inlet].input;
         struct batch batch = frame_batch(frame, node_input_schema(head->node, input));
@@ -177,7 +182,7 @@ static size_t read_inlet(struct task *task, size_t number)
     const struct inlet *inlet = &task->inlets[number];
     size_t taken = 0;
     bool freed = false;
-    while (taken < INLET_FRAMES && !inlet->held && can_take_input(task)) {
+    while (taken < INLET_FRAMES && !inlet->barred && !inlet->held && can_take_input(task)) {
         const struct frame *frame = channel_peek(inlet->channel, &freed);
         if (!frame) {
             break;
@@ -240,16 +245,17 @@ static bool work(struct task *task)
         advance_head(task);
     }
     bool more = read_inlets(task);
+    more |= !task->advancing && snapshot_if_due(task);
     if (head->class->poll && !task->advancing && !has_finished(task)) {
         more |= head->class->poll(head);
         arena_reset(&head->scratch, &head->memory);
     }
+    bool next_read_may_block = head->node->blocking && task->inlet_count == 0;
     for (struct stage *stage = head; stage; stage = stage->next) {
         if (stage->class->rest) {
             stage->class->rest(stage);
         }
-        if (!more ||
-            (head->node->blocking && task->inlet_count == 0)) { /* Its next read may block. */
+        if (!more || next_read_may_block) {
             call_hook(stage, stage->node->on_lull);
         }
     }
@@ -260,6 +266,7 @@ static enum turn run(struct task *task)
 {
     if (!task->opened) {
         open_stages(task);
+        snapshot_restore(task);
     }
     if (!publish(task)) {
         return TURN_WAIT;
@@ -269,6 +276,7 @@ static enum turn run(struct task *task)
         return TURN_WAIT;
     }
     if (has_finished(task)) {
+        snapshot_last(task);
         return TURN_DONE;
     }
     return more ? TURN_AGAIN : TURN_WAIT;

@@ -3,6 +3,7 @@
 #ifndef RUNTIME_TASK_H
 #define RUNTIME_TASK_H
 
+#include "runtime/checkpoint/archive.h"
 #include "runtime/exec/bundle.h"
 #include "runtime/exec/channel.h"
 #include "runtime/exec/stage.h"
@@ -19,12 +20,22 @@ struct inlet {
     /* How many channels count as one with this, and where it is among them. */
     size_t bundle_size, member;
     size_t bundle; /* Its number in the task's frontier. */
-    bool held;     /* By the test driver. */
+    bool barred;   /* A barrier has come, and the rest must wait until the task has saved. */
+    bool ended;
+    bool held; /* By the test driver. */
 };
 
 /* What weir_task_input_watermark and weir_task_input_activity read. */
 struct input_gauges {
     gauge watermark, activity;
+};
+
+/* Storing `number` or `has_last` hands its archive to the checkpoint writer. The next barrier
+ * cannot come until that has done with it. */
+struct snapshots {
+    struct archive latest, last;
+    _Atomic uint64_t number;
+    _Atomic bool has_last;
 };
 
 struct task {
@@ -52,7 +63,10 @@ struct task {
     gauge holder, held_at; /* The input that holds it back, or WEIR_NONE, and its watermark. */
     unsigned traced;       /* The kinds of event that it reports. */
 
+    struct snapshots snapshots;
+
     bool opened;
+    bool restoring;
     bool advancing; /* The head has yet to finish with the frontier's mark. */
     bool congested; /* A channel is over its bound. */
     bool stalled;   /* It is waiting for that to pass. */

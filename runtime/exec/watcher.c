@@ -108,7 +108,7 @@ static void *watch(void *argument)
     return NULL;
 }
 
-bool watcher_start(struct watcher *watcher, weir_job *job)
+bool watcher_start(struct watcher *watcher, weir_job *job, weir_time earliest)
 {
     watcher->job = job;
     watcher->alarm = WEIR_TIME_MAX;
@@ -119,9 +119,10 @@ bool watcher_start(struct watcher *watcher, weir_job *job)
         return false;
     }
     if (job->driven) {
+        watcher->origin = max_time(watcher->origin, earliest);
         return true;
     }
-    watcher->origin = read_clock(CLOCK_REALTIME) - read_clock(CLOCK_BOOTTIME);
+    watcher->origin = max_time(read_clock(CLOCK_REALTIME), earliest) - read_clock(CLOCK_BOOTTIME);
     watcher->waker.wake = ring_doorbell;
     job_add_waker(job, &watcher->waker);
     watcher->has_thread = thread_start(job, &watcher->thread, watch, watcher);

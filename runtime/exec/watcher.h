@@ -20,8 +20,9 @@ struct watcher {
     _Atomic weir_time alarm; /* When the thread will next look at the deadlines. */
 };
 
-/* Returns false, having failed the job, if the system refuses. */
-bool watcher_start(struct watcher *watcher, weir_job *job);
+/* The clock starts no earlier than `earliest`. Returns false, having failed the job, if the system
+ * refuses. */
+bool watcher_start(struct watcher *watcher, weir_job *job, weir_time earliest);
 
 /* Once every task has finished. */
 void watcher_stop(struct watcher *watcher);

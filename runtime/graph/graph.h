@@ -3,7 +3,7 @@
 #ifndef RUNTIME_GRAPH_H
 #define RUNTIME_GRAPH_H
 
-#include <weir/context.h>
+#include <weir/checkpoint.h>
 #include <weir/stats.h>
 #include <weir/stream.h>
 
@@ -79,6 +79,7 @@ struct node_class {
     void (*seal)(struct node *node);    /* Fixes the main output's type, before its first use. */
     void (*plan)(struct node *node);    /* Checks `input`; sets the ports' traits and `demand`. */
     void (*prepare)(struct node *node); /* The graph is accepted and `demand` is complete. */
+    bool (*resume)(struct node *node);  /* Looks over `saved`, and returns whether it will do. */
     void (*describe)(const struct node *node, weir_plan_operator *shown);
 };
 
@@ -102,8 +103,15 @@ struct node {
 
     void *user;
     weir_task_fn *on_open, *on_close, *on_lull;
+    weir_save_fn *on_save;
     weir_observer_fn *observe;
     void *observer;
+
+    /* For checkpoints. */
+    struct description *descriptions;
+    const char *cannot_checkpoint; /* Why not, or NULL. */
+    size_t saved_as;               /* Its number in them. */
+    struct saved_node *saved;      /* NULL unless the job resumes. */
 
     /* Set by the planner. */
     size_t number;            /* In the weir_plan. */
@@ -134,8 +142,14 @@ weir_stream *node_stream(struct node *node, unsigned port);
 /* The node that a setter named `call` applies to, which must be of `class` unless that is NULL. */
 void *node_of(weir_stream *stream, const struct node_class *class, const char *call);
 
+/* The same for a hook, which needs a node that calls user code. */
+struct node *node_with_hooks(weir_stream *stream, const char *call);
+
 /* Refuses the job, with the node's label before the message. Returns false. */
 bool node_refuse(struct node *node, const char *format, ...) WEIR_PRINTF(2);
+
+/* Notes a setting that a checkpoint must agree with. */
+void node_describe(struct node *node, const char *format, ...) WEIR_PRINTF(2);
 
 /* Refuses the job if the callback is NULL. */
 #define NODE_NEEDS(node, callback) ((callback) || node_refuse(node, "its callback is NULL"))

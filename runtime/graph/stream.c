@@ -171,7 +171,7 @@ void weir_on_watermark(weir_stream *stream, weir_observer_fn *observe, void *use
     }
 }
 
-static struct node *node_with_hooks(weir_stream *stream, const char *call)
+struct node *node_with_hooks(weir_stream *stream, const char *call)
 {
     struct node *node = node_of(stream, NULL, call);
     if (node && !node->class->has_hooks) {

@@ -133,10 +133,11 @@ KERNEL uint64_t key_hash(struct key_shape shape, uint64_t seed, const char *key)
     return key_digest(shape, seed, key) * GOLDEN_RATIO;
 }
 
-/* For the shuffle. It is unrelated, so that each task's keys still spread over a table. */
-KERNEL uint32_t key_shuffle_hash(struct key_shape shape, uint64_t seed, const char *key)
+/* Which of `tasks` a key belongs to. This is unrelated to its hash, so that each task's keys still
+ * spread over a table. */
+KERNEL size_t task_of_key(struct key_shape shape, uint64_t seed, const char *key, size_t tasks)
 {
-    return (uint32_t)(key_digest(shape, seed, key) * SQUARE_ROOT_OF_THREE >> 32);
+    return (key_digest(shape, seed, key) * SQUARE_ROOT_OF_THREE >> 32) * tasks >> 32;
 }
 
 /* Decides equality without a branch, but misses equal keys that have spilled. */

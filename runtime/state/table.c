@@ -376,3 +376,16 @@ void table_remove(struct table *table, char *value)
     store_u32(entry, table->free_handle);
     table->free_handle = handle;
 }
+
+bool *table_list_removed(const struct table *table, struct arena *arena)
+{
+    if (table->free_handle == 0) {
+        return NULL;
+    }
+    bool *removed = memset(arena_get(arena, table->memory, table->count), 0, table->count);
+    for (uint32_t handle = table->free_handle; handle != 0;
+         handle = load_u32(entry_of(table, handle))) {
+        removed[(size_t)handle * 8 / table->entry_size - 1] = true;
+    }
+    return removed;
+}

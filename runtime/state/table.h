@@ -49,6 +49,9 @@ void tables_find(struct table *const *tables, struct column keys, size_t count, 
 
 void table_remove(struct table *table, char *value);
 
+/* A flag for each entry, in `arena`, or NULL if none is in the removed state. */
+bool *table_list_removed(const struct table *table, struct arena *arena);
+
 /* The keys of the entries from number `first` on. Each is followed by its value. */
 static inline struct column table_keys(const struct table *table, size_t first)
 {

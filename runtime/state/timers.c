@@ -23,6 +23,14 @@ void timers_add(struct timers *timers, weir_time time, union timer_handle handle
     APPEND(timers->memory, *list) = (struct timer){time, handle};
 }
 
+void timers_clear(struct timers *timers)
+{
+    timers->due.count = 0;
+    for (unsigned bit = 0; bit < 64; bit++) {
+        timers->buckets[bit].count = 0;
+    }
+}
+
 void timers_advance(struct timers *timers, weir_time now)
 {
     if (now <= timers->now) {

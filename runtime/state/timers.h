@@ -36,6 +36,7 @@ struct timers {
 
 void timers_init(struct timers *timers, struct memory *memory);
 void timers_add(struct timers *timers, weir_time time, union timer_handle handle);
+void timers_clear(struct timers *timers);
 
 /* Moves every timer at or before `now` to `due`. */
 void timers_advance(struct timers *timers, weir_time now);

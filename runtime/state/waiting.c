@@ -127,3 +127,10 @@ struct batch waiting_take(struct waiting *waiting, struct stamp limit)
     batch_measure(&batch);
     return batch;
 }
+
+struct batch waiting_block_at(const struct waiting *waiting, size_t position)
+{
+    const struct waiting_block *block = waiting->blocks.items[position].value;
+    return batch_slice(&block->batch, waiting->schema, block->taken,
+                       block->batch.count - block->taken);
+}

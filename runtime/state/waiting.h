@@ -37,4 +37,7 @@ void waiting_add(struct waiting *waiting, const struct batch *batch, struct sele
  * in place of a watermark. The batch has stamps, and lasts until the next is taken. */
 struct batch waiting_take(struct waiting *waiting, struct stamp limit);
 
+/* What is left of the block at `position` in the heap. */
+struct batch waiting_block_at(const struct waiting *waiting, size_t position);
+
 #endif
