@@ -1,2 +1,3 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c advise/*.c)
 weir_add_program(weir SOURCES ${sources} LINK weir_formats)
+target_include_directories(weir SYSTEM PRIVATE ${weir_core_compile_INCLUDE_DIRS})

@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "advise.h"
 #include "command.h"
 #include "run.h"
 #include "study.h"
@@ -13,7 +14,8 @@ static const struct {
     const char *purpose;
 } commands[] = {
     {"run", run_main, "aggregate the events of files or sockets in windows"},
-    {"study", study_main, "step through a scenario and watch its watermarks"},
+    {"advise", advise_main, "measure disorder, and choose a bound from the evidence"},
+    {"study", study_main, "learn watermarks: step through a scenario, with each step explained"},
 };
 
 #define COMMAND_COUNT (sizeof commands / sizeof commands[0])

@@ -1,0 +1,112 @@
+#include "figures.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+static void spell_seconds(struct spelt *spelt, uint64_t seconds)
+{
+    static const struct {
+        uint64_t seconds;
+        char letter;
+    } units[] = {{86400, 'd'}, {3600, 'h'}, {60, 'm'}, {1, 's'}};
+    for (size_t i = 0; i < sizeof units / sizeof units[0]; seconds %= units[i++].seconds) {
+        size_t length = strlen(spelt->text);
+        if (seconds >= units[i].seconds) {
+            snprintf(spelt->text + length, sizeof spelt->text - length, "%" PRIu64 "%c",
+                     seconds / units[i].seconds, units[i].letter);
+        }
+    }
+}
+
+struct spelt spell_duration(int64_t nanoseconds)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    struct spelt spelt = {""};
+    uint64_t length = nanoseconds < 0 ? -(uint64_t)nanoseconds : (uint64_t)nanoseconds;
+    const uint64_t minute = UINT64_C(60) * WEIR_SECONDS;
+    if (length == minute || length >= UINT64_C(100) * WEIR_SECONDS) {
+        spelt.text[0] = nanoseconds < 0 ? '-' : '\0';
+        spell_seconds(&spelt, (length + WEIR_SECONDS / 2) / WEIR_SECONDS);
+        return spelt;
+    }
+    size_t unit = 3;
+    while (length > 0 && length < powers_of_ten[3 * unit]) {
+        unit--;
+    }
+    snprintf(spelt.text, sizeof spelt.text, "%.4g%s",
+             (double)nanoseconds / (double)powers_of_ten[3 * unit], units[unit]);
+    return spelt;
+}
+
+struct spelt spell_count(uint64_t count)
+{
+    struct spelt spelt;
+    snprintf(spelt.text, sizeof spelt.text, "%" PRIu64, count);
+    return spelt;
+}
+
+/* A share that is neither none nor all is never rounded to either. */
+struct spelt spell_share(uint64_t part, uint64_t whole)
+{
+    struct spelt spelt;
+    double percent = part == 0 ? 0 : 100.0 * (double)part / (double)whole;
+    double margin = percent < 50 ? percent * 0.1 : 100 - percent;
+    int decimals = margin == 0 ? 0 : 2;
+    for (double step = 0.01; margin > 0 && margin < step; step /= 10) {
+        decimals++;
+    }
+    snprintf(spelt.text, sizeof spelt.text, "%.*f%%", decimals, percent);
+    return spelt;
+}
+
+const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+/* Over the values of `negated`, which may be NULL, and then those of `values` past `skipped`. */
+static struct spread spread_of(const struct histogram *negated, const struct histogram *values,
+                               uint64_t skipped)
+{
+    uint64_t negatives = negated ? histogram_count(negated) : 0;
+    struct spread spread = {.count = negatives + histogram_count(values) - skipped};
+    const struct {
+        int64_t *value;
+        uint64_t percent;
+    } wanted[] = {
+        {&spread.min, 0},  {&spread.p50, 50},  {&spread.p90, 90},
+        {&spread.p99, 99}, {&spread.max, 100},
+    };
+    for (size_t i = 0; spread.count > 0 && i < sizeof wanted / sizeof wanted[0]; i++) {
+        uint64_t rank = wanted[i].percent == 0 ? 1 : (spread.count * wanted[i].percent + 99) / 100;
+        *wanted[i].value = rank <= negatives
+                               ? -histogram_at_rank(negated, negatives - rank + 1)
+                               : histogram_at_rank(values, rank - negatives + skipped);
+    }
+    return spread;
+}
+
+struct spread spread_of_delays(const struct measures *measures)
+{
+    return spread_of(NULL, &measures->delays, 0);
+}
+
+struct spread spread_of_rows_behind(const struct measures *measures)
+{
+    const struct histogram *delays = &measures->delays;
+    return spread_of(NULL, delays, histogram_count(delays) - histogram_count_above(delays, 0));
+}
+
+struct spread spread_of_transport(const struct measures *measures)
+{
+    return spread_of(&measures->early, &measures->transport, 0);
+}
+
+void write_inert(FILE *file, weir_str text, void (*write)(FILE *file, const char *piece))
+{
+    while (text.length > 0) {
+        char piece[256];
+        weir_escape(piece, sizeof piece, &text);
+        write(file, piece);
+    }
+}
