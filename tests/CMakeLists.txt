@@ -40,6 +40,7 @@ if(WEIR_BUILD_FORMATS)
 endif()
 
 if(WEIR_BUILD_TOOLS)
+    add_subdirectory(advise)
     add_subdirectory(benchmarks)
     add_subdirectory(cli)
     add_subdirectory(conformance)

@@ -23,6 +23,7 @@ static const char head[] =
     "border:1px solid var(--rule);overflow-x:auto}\n"
     ".faults{border-left:4px solid var(--warn)}.faults h2{color:var(--warn)}\n"
     ".advice{border-left:4px solid var(--good)}.advice b{font-size:28px;color:var(--good)}\n"
+    "code{font:inherit;white-space:nowrap}\n"
     "pre{margin:12px 0 0;padding:12px 14px;background:var(--page);border-radius:6px;"
     "font-size:13px;white-space:pre-wrap;user-select:all}\n"
     "table{margin-top:10px;width:100%;border-collapse:collapse;font-variant-numeric:tabular-nums}\n"
@@ -53,7 +54,14 @@ static void put_piece(FILE *file, const char *piece)
 static void put_text(FILE *file, const char *before, const char *text, const char *after)
 {
     fputs(before, file);
-    write_inert(file, (weir_str){text, strlen(text)}, put_piece);
+    for (size_t length = 0; *text; text += length) {
+        /* A browser would break the line after an option's dashes. */
+        bool is_option = strncmp(text, "--", 2) == 0;
+        length = *text == ' ' ? 1 : strcspn(text, " ");
+        fputs(is_option ? "<code>" : "", file);
+        write_inert(file, (weir_str){text, length}, put_piece);
+        fputs(is_option ? "</code>" : "", file);
+    }
     fputs(after, file);
 }
 

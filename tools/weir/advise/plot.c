@@ -73,7 +73,7 @@ static void begin_series(const struct plot *plot, const char *class, int x, cons
 static void put_rows_behind(const struct plot *plot)
 {
     const struct histogram *delays = &plot->advice->survey->total.delays;
-    begin_series(plot, "behind", LEFT + 100, "Rows behind the watermark");
+    begin_series(plot, "behind", LEFT + 110, "Rows behind the watermark");
     fprintf(plot->file, "<path d=\"M%d %dV%.1f", LEFT, BOTTOM,
             y_of(plot, histogram_count_above(delays, 0)));
     for (int i = 0; i <= CURVE_POINTS; i++) {
@@ -89,7 +89,7 @@ static void put_outcomes(const struct plot *plot, bool late)
 {
     const struct outcome *first = plot->advice->outcomes;
     const struct outcome *end = first + plot->advice->outcome_count;
-    begin_series(plot, late ? "late" : "again", late ? LEFT : LEFT + 320,
+    begin_series(plot, late ? "late" : "again", late ? LEFT : LEFT + 344,
                  late ? "Late rows" : "Re-firings");
     fputs("<path d=\"", plot->file);
     for (const struct outcome *each = first; each < end; each++) {
