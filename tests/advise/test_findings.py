@@ -75,10 +75,12 @@ class Findings(AdviseCase):
         finding = self.only("wrong-unit", table("ts", seconds), "--time-unit ms")
         self.assertIn("would be 2023-11-14T22:13:20Z. Use --time-unit s.", finding["message"])
         mixed = [[EPOCH // 1000 if i == 30 else EPOCH + i] for i in range(50)]
-        self.assertEqual(self.only("wrong-unit", table("ts", mixed), "--time-unit ms")["lines"], [32])
+        finding = self.only("wrong-unit", table("ts", mixed), "--time-unit ms")
+        self.assertEqual(finding["lines"], [32])
         self.assertEqual(self.findings("ts\n1000\n400000\n", "--time-unit ms"), [])
         self.write("a.csv", times([0]))
-        self.assertIn("--time-unit may be wrong", self.call("a.csv --time ts --time-unit s", 1).stderr)
+        refusal = self.call("a.csv --time ts --time-unit s", 1)
+        self.assertIn("--time-unit may be wrong", refusal.stderr)
 
     def test_newest_first(self):
         for offsets in [3000, 2000, 1000], range(10**7, 0, -999), jittered(Random(3), 5000)[::-1]:
@@ -89,7 +91,8 @@ class Findings(AdviseCase):
             content = table("ts,k", ([EPOCH + i * 60_000 + key, f"k{key}"]
                                      for key in range(keys) for i in range(length)))
             with self.subTest(keys=keys):
-                self.assertIn(f"{keys} runs", self.only("sorted-by-key", content, "--key k")["message"])
+                finding = self.only("sorted-by-key", content, "--key k")
+                self.assertIn(f"{keys} runs", finding["message"])
                 self.only("sorted-by-key", content)
 
     def test_shuffled(self):

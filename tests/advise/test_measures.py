@@ -102,6 +102,18 @@ class Live(AdviseCase):
             self.assertEqual(self.paste("cat a.csv | " + piped["command"])[0],
                              piped["late_at_recommended"])
 
+    def test_a_server_is_measured_until_it_closes_and_a_bad_row_is_only_reported(self):
+        with socket.create_server(("127.0.0.1", 0)) as server:
+            address = f"127.0.0.1:{server.getsockname()[1]}"
+            process = self.start(f"--connect {address} --time ts --json", (WEIR, "advise"))
+            with server.accept()[0] as peer:
+                peer.sendall((times([0, 50, 20]) + "soon\n").encode())
+        advice = json.loads(process.out.next())
+        self.assertEqual((process.wait(), advice["rejected"]), (0, 1))
+        self.assertEqual(advice["command"],
+                         f"weir run --connect {address} --time ts --tumbling 1ms --bound 30ms")
+        self.assertIn(":5: ", process.err.until("rejected: "))
+
     def test_each_connection_is_a_split_and_an_interrupt_ends_the_measurement(self):
         process = self.start("--listen 0 --time ts --tumbling 10ms --max-late 0 --json",
                              (WEIR, "advise"))

@@ -33,8 +33,9 @@ class Output(AdviseCase):
         advice = self.advise(arguments)
         report = self.call(arguments + " --html a.html").stdout
         rows = re.findall(r"^([ >]) +\S+s +(\d+) +\S+% +(\d+) +\+", report, re.MULTILINE)
-        self.assertEqual(rows, [(">" if row["bound_ms"] == advice["recommended_bound_ms"] else " ",
-                                 str(row["late"]), str(row["refirings"])) for row in advice["bounds"]])
+        best = advice["recommended_bound_ms"]
+        self.assertEqual(rows, [(">" if row["bound_ms"] == best else " ", str(row["late"]),
+                                 str(row["refirings"])) for row in advice["bounds"]])
         self.assertEqual(report.splitlines()[-1].strip(), advice["command"])
         page = Page(self.read("a.html"))
         self.assertIn(advice["command"], page.text)
@@ -78,7 +79,8 @@ class Output(AdviseCase):
             self.call("- --time ts --html a.csv", 2, stdin=redirected)
         self.call("a.csv --time ts --sqlite link", 2)
         self.assertEqual(self.read("a.csv"), before)
-        self.assertIn("another output", self.call("a.csv --time ts --sqlite o --html ./o", 1).stderr)
+        clash = self.call("a.csv --time ts --sqlite o --html ./o", 1)
+        self.assertIn("another output", clash.stderr)
         self.assertTrue((self.folder / "o").read_bytes().startswith(b"SQLite"))
 
     def test_a_page_that_cannot_be_written_fails_but_loses_no_advice(self):

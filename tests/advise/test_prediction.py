@@ -88,7 +88,8 @@ class Prediction(AdviseCase):
     def test_the_allowance_is_not_lost_to_rounding(self):
         self.write("a.csv", times(range(1000)))
         for share, rows in ("0.7%", 7), ("2.9%", 29), (".09%", 0), ("100%", 1000):
-            self.assertEqual(self.advise(f"a.csv --time ts --max-late {share}")["late_allowed"], rows)
+            advice = self.advise(f"a.csv --time ts --max-late {share}")
+            self.assertEqual(advice["late_allowed"], rows)
 
     def test_a_delay_that_no_duration_can_span_is_reported_as_such(self):
         self.write("a.csv", "ts\n2261-01-01\n1679-01-01\n")

@@ -144,7 +144,7 @@ static bool is_sorted_by_key(struct inquiry *inquiry)
                    "again from run to run. %s",
                    inquiry->split->key_changes, inquiry->survey->options->text[OPTION_KEY], remedy);
     }
-    return order->falls <= order->rises / 3 &&
+    return order->falls <= order->rises / 3 && inquiry->split->fast_clocks.count == 0 &&
            say(inquiry,
                "Time rises, but goes back %" PRIu64 " time%s, as in rows that are sorted by "
                "a key or in files that were joined. %s",

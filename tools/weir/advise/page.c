@@ -57,10 +57,11 @@ static void put_text(FILE *file, const char *before, const char *text, const cha
     for (size_t length = 0; *text; text += length) {
         /* A browser would break the line after an option's dashes. */
         bool is_option = strncmp(text, "--", 2) == 0;
-        length = *text == ' ' ? 1 : strcspn(text, " ");
+        size_t word = strcspn(text, " \n");
+        length = word + strspn(text + word, " \n");
         fputs(is_option ? "<code>" : "", file);
-        write_inert(file, (weir_str){text, length}, put_piece);
-        fputs(is_option ? "</code>" : "", file);
+        write_inert(file, (weir_str){text, word}, put_piece);
+        fprintf(file, "%s%.*s", is_option ? "</code>" : "", (int)(length - word), text + word);
     }
     fputs(after, file);
 }
