@@ -34,3 +34,12 @@ struct extension extension_of(const char *path)
     }
     return extension;
 }
+
+const char *format_name(weir_format format)
+{
+    static const char *const names[] = {
+        [WEIR_AUTO_FORMAT] = "any",       [WEIR_CSV] = "CSV",     [WEIR_TSV] = "TSV",
+        [WEIR_JSON_LINES] = "JSON Lines", [WEIR_TABLE] = "table", [WEIR_SQLITE] = "SQLite",
+    };
+    return names[format];
+}

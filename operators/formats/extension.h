@@ -12,4 +12,6 @@ struct extension {
 
 struct extension extension_of(const char *path);
 
+const char *format_name(weir_format format);
+
 #endif

@@ -1,5 +1,6 @@
 #include "operators/formats/registry.h"
 
+#include <weir/checkpoint.h>
 #include <weir/formats.h>
 #include <weir/stream.h>
 
@@ -199,6 +200,7 @@ void weir_set_delimiter(weir_stream *stream, char delimiter)
                       "a delimiter is an ASCII character other than a quote, a line end or NUL");
     }
     endpoint->delimiter = delimiter;
+    weir_describe(stream, "delimiter %c", delimiter);
 }
 
 void weir_set_time_unit(weir_stream *stream, weir_unit unit)
@@ -213,6 +215,7 @@ void weir_set_time_unit(weir_stream *stream, weir_unit unit)
     }
     endpoint->has_time_unit = true;
     endpoint->time_unit = unit;
+    weir_describe(stream, "times in units of %d ns", (int)unit);
 }
 
 void weir_set_untyped(weir_stream *stream, const char *field)
@@ -221,6 +224,7 @@ void weir_set_untyped(weir_stream *stream, const char *field)
     size_t index = endpoint ? endpoint_field(endpoint, field, __func__) : SIZE_MAX;
     if (index != SIZE_MAX) {
         endpoint->untyped[index] = true;
+        weir_describe(stream, "field %s is untyped", field);
     }
 }
 

@@ -20,8 +20,8 @@ static struct chunk *begin_chunk(struct cutter *cutter)
 
 static void drop_unwanted(struct cutter *cutter, struct bytes *text)
 {
-    size_t count = cutter->header_bytes < text->length ? cutter->header_bytes : text->length;
-    cutter->header_bytes -= count;
+    size_t count = cutter->unwanted_bytes < text->length ? cutter->unwanted_bytes : text->length;
+    cutter->unwanted_bytes -= count;
     if (cutter->skipping_line && text->length > 0) {
         const char *end =
             memchr(text->data, cutter->decoder->layout->dialect.newline, text->length);
@@ -31,7 +31,8 @@ static void drop_unwanted(struct cutter *cutter, struct bytes *text)
     bytes_drop(text, count);
 }
 
-/* Reads until there is enough to cut, and sets `*cut` just past the last line end, or to 0. */
+/* Reads until there is enough to cut, and sets `*cut` just past the last line end, or to 0. Passing
+ * over text may take long, so that is done in empty chunks. */
 static enum feed_status fill(struct cutter *cutter, struct bytes *text, size_t *cut)
 {
     const char newline = cutter->decoder->layout->dialect.newline;
@@ -47,7 +48,7 @@ static enum feed_status fill(struct cutter *cutter, struct bytes *text, size_t *
         cutter->searched = all.length;
         *cut = last ? (size_t)(last + 1 - all.data) : *cut;
         bool enough = all.length >= (*cut ? cutter->chunk_bytes : WEIR_MAX_ROW_BYTES + 2);
-        if (status != FEED_MORE || enough) {
+        if (status != FEED_MORE || enough || cutter->unwanted_bytes > 0) {
             return status;
         }
     }
@@ -62,7 +63,7 @@ static bool cut_chunk(struct cutter *cutter, struct chunk *chunk)
     if (status == FEED_WAIT && cut == 0) {
         return false;
     }
-    cutter->skipping_line |= status == FEED_MORE && cut == 0;
+    cutter->skipping_line |= status == FEED_MORE && cut == 0 && text->length > 0;
     if (cut < text->length && (status == FEED_END || cutter->skipping_line)) {
         bytes_add_char(text, cutter->decoder->layout->dialect.newline);
     } else if (cut < text->length) {
@@ -71,6 +72,8 @@ static bool cut_chunk(struct cutter *cutter, struct chunk *chunk)
     }
     cutter->finished = status >= FEED_END;
     chunk->ending = cutter->finished ? status : FEED_MORE;
+    bool between_lines = cut > 0 && !cutter->finished;
+    chunk->end = between_lines ? cutter->feed.text_read - cutter->tail.length : 0;
     chunk->out_of_memory = text->failed || cutter->tail.failed;
     return true;
 }

@@ -20,6 +20,7 @@ struct chunk {
     struct bytes text;
     struct decoded decoded;
     enum feed_status ending; /* FEED_MORE for all but the last chunk. */
+    uint64_t end; /* In the feed's text, if reading could be taken up there. Otherwise 0. */
     bool out_of_memory;
 };
 
@@ -31,11 +32,11 @@ struct cutter {
 
     pthread_mutex_t lock; /* Guards the rest. */
     struct feed feed;
-    struct chunk *filling; /* One that is still waiting for a line end. */
-    size_t searched;       /* Its text has none before here. */
-    struct bytes tail;     /* What came after the last cut. */
-    size_t header_bytes;   /* Still to be passed over. */
-    bool skipping_line;    /* Its start was over the limit. */
+    struct chunk *filling;   /* One that is still waiting for a line end. */
+    size_t searched;         /* Its text has none before here. */
+    struct bytes tail;       /* What came after the last cut. */
+    uint64_t unwanted_bytes; /* Still to be passed over: a header, or what an earlier run read. */
+    bool skipping_line;      /* Its start was over the limit. */
     bool finished;
     size_t cuts;
 };

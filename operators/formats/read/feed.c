@@ -10,6 +10,7 @@
 #include <zlib.h>
 
 #define GZIP_WINDOW_BITS (MAX_WBITS + 16)
+#define CHECK_BYTES ((size_t)256 << 10)
 
 struct inflater {
     z_stream stream;
@@ -76,6 +77,31 @@ static ssize_t read_stream(int fd, char *room, size_t want)
     return count > 0 ? read(fd, room, want) : -1;
 }
 
+/* Adds those of `bytes`, which start at `offset`, that are new and come before `limit`. */
+static void extend(struct fingerprint *seen, weir_str bytes, uint64_t offset, uint64_t limit)
+{
+    uint64_t end = offset + bytes.length < limit ? offset + bytes.length : limit;
+    if (seen->length < end) {
+        const Bytef *first = (const Bytef *)bytes.data + (seen->length - offset);
+        *seen = (struct fingerprint){end, crc32_z(seen->checksum, first, end - seen->length)};
+    }
+}
+
+/* No bytes mean the end. */
+static enum feed_status take_fingerprint(struct feed *feed, weir_str bytes, uint64_t offset)
+{
+    struct fingerprint *seen = &feed->seen;
+    extend(seen, bytes, offset, feed->expected.length);
+    if (seen->length < feed->expected.length) {
+        return bytes.length > 0 ? FEED_MORE : fail_with(feed, FEED_CUT_SHORT_SINCE);
+    }
+    if (seen->length == feed->expected.length && seen->checksum != feed->expected.checksum) {
+        return fail_with(feed, "was replaced or changed since the checkpoint" FEED_START_AFRESH);
+    }
+    extend(seen, bytes, offset, UINT64_MAX);
+    return FEED_MORE;
+}
+
 static enum feed_status read_raw(struct feed *feed, struct bytes *into, size_t want)
 {
     char *room = bytes_room(into, want);
@@ -97,6 +123,10 @@ static enum feed_status read_raw(struct feed *feed, struct bytes *into, size_t w
     if (count == 0 && feed->is_regular && feed->start + (off_t)done < feed->identity.st_size &&
         feed->identity.st_blocks > 0) {
         return fail_with(feed, "the file was cut short while it was being read");
+    }
+    if (feed->fingerprints &&
+        take_fingerprint(feed, (weir_str){room, (size_t)count}, done) == FEED_FAILED) {
+        return FEED_FAILED;
     }
     into->length += (size_t)count;
     atomic_store_explicit(&feed->bytes_read, done + (size_t)count, memory_order_relaxed);
@@ -233,8 +263,10 @@ enum feed_status feed_read(struct feed *feed, struct bytes *into, size_t want)
     if (feed->final_status != FEED_MORE) {
         return feed->final_status;
     }
+    size_t before = into->length;
     enum feed_status status =
         feed->encoding ? read_converted(feed, into, want) : read_inflated(feed, into, want);
+    feed->text_read += into->length - before;
     if (status >= FEED_END) {
         feed->final_status = status;
     }
@@ -271,7 +303,19 @@ void feed_rewind(struct feed *feed)
 {
     drop_layers(feed);
     feed->final_status = FEED_MORE;
-    atomic_store_explicit(&feed->bytes_read, 0, memory_order_relaxed);
+    feed_seek(feed, 0);
+}
+
+void feed_seek(struct feed *feed, uint64_t offset)
+{
+    atomic_store_explicit(&feed->bytes_read, offset, memory_order_relaxed);
+    feed->text_read = offset;
+}
+
+bool feed_check_more(struct feed *feed, struct bytes *scratch)
+{
+    scratch->length = 0;
+    return read_raw(feed, scratch, CHECK_BYTES) != FEED_FAILED;
 }
 
 void feed_close(struct feed *feed)

@@ -18,6 +18,15 @@ enum feed_status {
     FEED_FAILED,
 };
 
+/* Of the first bytes of an input, as they are before inflating. */
+struct fingerprint {
+    uint64_t length;
+    uint64_t checksum;
+};
+
+#define FEED_START_AFRESH " (to start afresh, use another checkpoint directory)"
+#define FEED_CUT_SHORT_SINCE "was cut short or replaced since the checkpoint" FEED_START_AFRESH
+
 struct feed {
     int fd;           /* Or -1 while a regular file is not open. */
     bool borrowed;    /* The descriptor is not ours to close. */
@@ -27,6 +36,11 @@ struct feed {
     struct stat identity;
     off_t start;
     _Atomic(uint64_t) bytes_read; /* Any thread may look. */
+    uint64_t text_read;
+
+    bool fingerprints;
+    struct fingerprint seen;
+    struct fingerprint expected; /* What an earlier run saw. The feed fails if it sees otherwise. */
 
     bool stopping;
     size_t allowance; /* What may still be read while stopping. */
@@ -48,6 +62,12 @@ void feed_stop(struct feed *feed);
 
 /* Has a regular file start over. */
 void feed_rewind(struct feed *feed);
+
+/* Has a regular file that is neither gzipped nor converted go on from `offset`. */
+void feed_seek(struct feed *feed, uint64_t offset);
+
+/* Reads on in a regular file, only to add to `seen`. Returns false if the feed has failed. */
+bool feed_check_more(struct feed *feed, struct bytes *scratch);
 
 void feed_close(struct feed *feed);
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include <weir/checkpoint.h>
 #include <weir/stream.h>
 
 #include "operators/formats/extension.h"
@@ -65,7 +66,7 @@ static void start_files(struct endpoint *endpoint)
     chunks = chunks > MOST_CHUNKS ? MOST_CHUNKS : chunks;
 
     reader_prepare(reader);
-    for (size_t i = 0; i < reader->input_count; i++) {
+    for (size_t i = 0; i < reader->input_count && weir_job_status(endpoint->job) == WEIR_OK; i++) {
         struct input *input = reader->inputs[i];
         if (!input_start(input, input->cutter.feed.is_regular ? chunks : 1, chunk_bytes)) {
             return;
@@ -121,6 +122,7 @@ static bool add_files(struct reader *reader, char *const *paths)
         if (feed->is_regular && !registry_claim(job, claim)) {
             return false;
         }
+        weir_describe(reader->endpoint.stream, "reads %s", input->name);
         all_regular &= feed->is_regular;
         total += (uint64_t)(feed->identity.st_size - feed->start);
     }

@@ -29,8 +29,9 @@ static enum sniff_outcome sniff_head(struct input *input, bool ended, struct pro
         return SNIFF_REFUSED;
     }
     input->decoder = sniffed.decoder;
-    input->cutter.header_bytes = sniffed.body_offset;
-    input->line += sniffed.body_line;
+    bool resumes = input->resumes_at > 0;
+    input->cutter.unwanted_bytes = resumes ? input->resumes_at : sniffed.body_offset;
+    input->line = resumes ? input->resumes_on_line : input->line + sniffed.body_line;
     return SNIFF_DONE;
 }
 
@@ -78,7 +79,12 @@ bool input_read_file_head(struct input *input)
     }
     /* Starting over costs less than holding the heads of a thousand files. */
     bytes_free(&cutter->tail);
+    bool is_plain = !cutter->feed.inflater && !cutter->feed.encoding;
     feed_rewind(&cutter->feed);
+    if (is_plain && input->resumes_at > 0) {
+        feed_seek(&cutter->feed, input->resumes_at);
+        cutter->unwanted_bytes = 0;
+    }
     return weir_job_status(input->reader->endpoint.job) == WEIR_OK;
 }
 

@@ -2,6 +2,10 @@
 
 #include <stdlib.h>
 
+#include <weir/checkpoint.h>
+
+#include "operators/formats/read/resume.h"
+
 #define PATIENCE weir_seconds(1)
 
 struct input *input_new(struct reader *reader, const char *name)
@@ -19,6 +23,8 @@ struct input *input_new(struct reader *reader, const char *name)
     input->line = 1;
     input->cutter.decoder = &input->decoder;
     input->cutter.feed.fd = -1;
+    input->cutter.feed.fingerprints =
+        !reader->live && weir_job_has_checkpoints(reader->endpoint.job);
     pthread_mutex_init(&input->cutter.lock, NULL);
     return input;
 }
@@ -37,7 +43,8 @@ bool input_start(struct input *input, size_t chunk_count, size_t chunk_bytes)
     for (size_t i = 0; i < chunk_count; i++) {
         atomic_init(&cutter->chunks[i].state, CHUNK_FREE);
     }
-    return !cutter->feed.is_regular || input_read_file_head(input);
+    return !cutter->feed.is_regular || input->resumes_at == INPUT_ENDED ||
+           input_read_file_head(input);
 }
 
 static void close_input(struct input *input)
@@ -203,6 +210,7 @@ static weir_read_result finish(struct input *input, weir_context *context)
         weir_fail(context, "%s%s: %s", reader->inputs[0]->name,
                   reader->input_count > 1 ? " and the other inputs" : "", problem.text);
     }
+    input_note_position(input, context, INPUT_ENDED);
     close_input(input);
     return WEIR_READ_END;
 }
@@ -233,7 +241,11 @@ weir_read_result input_read(struct input *input, weir_context *context)
         }
     }
     atomic_store_explicit(&input->awaited, false, memory_order_relaxed);
-    return take_chunk(input, context, chunk);
+    weir_read_result result = take_chunk(input, context, chunk);
+    if (chunk->end > 0 && input->carry.length == 0) {
+        input_note_position(input, context, chunk->end);
+    }
+    return result;
 }
 
 bool input_assist(struct input *input)

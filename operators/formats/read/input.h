@@ -19,6 +19,8 @@ struct input {
     /* The rest belongs to the task that reads the split, its owner. */
     struct decoder decoder; /* It has no layout until the head has been read. */
     int64_t line;           /* The number of the next line, from 1. */
+    uint64_t resumes_at;    /* Its position in the checkpoint, or 0. */
+    int64_t resumes_on_line;
     size_t next_chunk;
     struct chunk *lent;
     enum feed_status ending; /* FEED_MORE until the last chunk has been taken. */

@@ -3,8 +3,10 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include <weir/checkpoint.h>
+
 #include "operators/formats/decode/sniff.h"
-#include "operators/formats/read/input.h"
+#include "operators/formats/read/resume.h"
 
 /* Each connection to a listener may bring a new header, and all are kept. */
 #define MOST_LAYOUT_BYTES ((size_t)64 << 20)
@@ -100,7 +102,9 @@ weir_stream *reader_connect(struct reader *reader, const weir_type *type, size_t
         job, type, reader->live ? WEIR_LIVE : WEIR_REPLAYED, splits, read, reader);
     if (reader->live) {
         weir_set_self_draining(reader->endpoint.stream);
+        weir_set_resumable(reader->endpoint.stream);
     }
+    weir_on_save(reader->endpoint.stream, reader_save);
     return reader->endpoint.stream;
 }
 
@@ -113,6 +117,7 @@ void reader_prepare(struct reader *reader)
         target->untyped = endpoint->untyped[i];
         target->time_unit = endpoint->has_time_unit ? endpoint->time_unit : target->field.unit;
     }
+    reader_resume(reader);
 }
 
 static bool same_layout(const struct layout *a, const struct layout *b)

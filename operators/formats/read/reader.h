@@ -51,7 +51,7 @@ struct reader *reader_new(weir_job *job, const weir_type *type, void (*start)(st
 weir_stream *reader_connect(struct reader *reader, const weir_type *type, size_t splits,
                             weir_read_fn *read);
 
-/* Fixes the schema from the settings. */
+/* Fixes the schema from the settings, and takes up any checkpoint. */
 void reader_prepare(struct reader *reader);
 
 /* Takes `layout`, and has the decoder use it or an earlier one that is the same. */

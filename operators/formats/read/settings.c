@@ -1,6 +1,8 @@
 /* A reader's public setters and getters. */
+#include <weir/checkpoint.h>
 #include <weir/formats.h>
 
+#include "operators/formats/extension.h"
 #include "operators/formats/read/input.h"
 #include "operators/formats/text/timestamp.h"
 
@@ -57,6 +59,7 @@ void weir_set_format(weir_stream *source, weir_format format)
         weir_job_fail(reader->endpoint.job, WEIR_INVALID, "input is CSV, TSV or JSON Lines");
     } else if (reader) {
         reader->format = format;
+        weir_describe(source, "format %s", format_name(format));
     }
 }
 
@@ -67,6 +70,7 @@ void weir_set_column(weir_stream *source, const char *field, const char *column)
     size_t index = kept ? endpoint_field(&reader->endpoint, field, __func__) : SIZE_MAX;
     if (index != SIZE_MAX) {
         reader->schema.targets[index].column = str_of(kept);
+        weir_describe(source, "field %s from column %s", field, kept);
     }
 }
 
@@ -79,6 +83,7 @@ void weir_set_optional_time(weir_stream *source, const char *field)
     }
     struct target *target = &reader->schema.targets[index];
     target->optional = true;
+    weir_describe(source, "field %s is optional", field);
     if (target->field.kind != WEIR_KIND_TIME) {
         weir_job_fail(reader->endpoint.job, WEIR_INVALID, "%s: field \"%s\" is not a time",
                       __func__, field);
@@ -91,6 +96,7 @@ void weir_set_columns(weir_stream *source, const char *names)
     if (reader) {
         reader->schema.headless = true;
         reader->schema.column_names = names ? keep(reader, names, __func__) : NULL;
+        weir_describe(source, "no header, columns %s", names ? names : "by number");
     }
 }
 
@@ -103,6 +109,7 @@ void weir_set_encoding(weir_stream *source, const char *encoding)
         return;
     }
     reader->encoding = str_among(str_of(kept), utf8) ? NULL : kept;
+    weir_describe(source, "encoding %s", kept);
     if (reader->encoding && !feed_knows_encoding(kept)) {
         weir_job_fail(reader->endpoint.job, WEIR_INVALID,
                       "no encoding is called \"%s\" (iconv -l lists them)",
@@ -117,6 +124,7 @@ void weir_set_decimal_mark(weir_stream *source, char mark)
         weir_job_fail(reader->endpoint.job, WEIR_INVALID, "a decimal mark is '.' or ','");
     } else if (reader) {
         reader->schema.decimal_mark = mark;
+        weir_describe(source, "decimal mark %c", mark);
     }
 }
 
@@ -143,6 +151,7 @@ void weir_set_time_format(weir_stream *source, const char *format)
         return;
     }
     reader->schema.time_format = kept;
+    weir_describe(source, "time format %s", kept);
     const char *fault = fault_in_time_format(kept);
     if (fault) {
         weir_job_fail(reader->endpoint.job, WEIR_INVALID, "the time format \"%s\" %s",

@@ -6,6 +6,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include <weir/checkpoint.h>
 #include <weir/stream.h>
 
 #include "operators/formats/read/input.h"
@@ -184,7 +185,7 @@ static void start_socket(struct endpoint *endpoint)
 {
     struct reader *reader = (struct reader *)endpoint;
     reader_prepare(reader);
-    if (reader->listener < 0) {
+    if (reader->listener < 0 && !weir_checkpoint_stat(endpoint->job, WEIR_CHECKPOINT_FINISHED)) {
         int fd = open_socket(reader, 0, attach_by_connecting, "connect to");
         if (fd >= 0) {
             start_connection(reader, 0, fd, reader->address);
@@ -235,5 +236,6 @@ weir_stream *weir_from_listener(weir_job *job, const weir_type *type, const char
         reader->port = (unsigned)strtoul(port, NULL, 10);
     }
     weir_allow_idle(reader->endpoint.stream);
+    weir_describe(reader->endpoint.stream, "listens");
     return reader->endpoint.stream;
 }

@@ -58,7 +58,9 @@ static void gather_row_columns(struct writer *writer)
     struct bytes places = {0};
     const struct layout *first = reader_layout(writer->rows_of, 0);
     const struct layout *layout = first;
-    for (uint64_t id = 1; layout; layout = reader_layout(writer->rows_of, id++)) {
+    uint64_t most = writer->layout_count > 0 ? writer->layout_count : UINT64_MAX;
+    for (uint64_t id = 1; layout && id <= most; layout = reader_layout(writer->rows_of, id++)) {
+        writer->layout_count = id;
         size_t before = writer->columns.length / sizeof(weir_str);
         size_t width = 0;
         const weir_str *names = names_of(layout, &width);

@@ -2,7 +2,6 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
@@ -18,7 +17,7 @@
 #define MOST_LINKS 40
 #define ERASE_LINE "\r\033[K"
 
-static bool fail(struct outfile *file, int error)
+bool outfile_fail(struct outfile *file, int error)
 {
     struct problem problem;
     problem_from_errno(&problem, error);
@@ -66,14 +65,20 @@ static int standard_descriptor(const char *path)
     return str_among(str_of(path), error) ? STDERR_FILENO : -1;
 }
 
+struct path outfile_directory(const struct outfile *file)
+{
+    struct path directory;
+    (void)snprintf(directory.text, sizeof directory.text, "%.*s.",
+                   (int)(entry_of(file->target) - file->target), file->target);
+    return directory;
+}
+
 static bool claim_new_file(struct outfile *file)
 {
     const char *entry = entry_of(file->target);
-    char directory[PATH_MAX];
     struct stat status;
-    (void)snprintf(directory, sizeof directory, "%.*s.", (int)(entry - file->target), file->target);
-    if (!*entry || stat(directory, &status) != 0) {
-        return fail(file, *entry ? errno : ENOENT);
+    if (!*entry || stat(outfile_directory(file).text, &status) != 0) {
+        return outfile_fail(file, *entry ? errno : ENOENT);
     }
     return registry_claim(file->job, (struct claim){CLAIM_REPLACE, file->name, status.st_dev,
                                                     status.st_ino, entry, NULL});
@@ -93,7 +98,7 @@ bool outfile_init(struct outfile *file, weir_job *job, const char *path)
     file->existed =
         (file->fd >= 0 ? fstat(file->fd, &file->earlier) : stat(path, &file->earlier)) == 0;
     if (file->existed ? S_ISDIR(file->earlier.st_mode) : errno != ENOENT) {
-        return fail(file, file->existed ? EISDIR : errno);
+        return outfile_fail(file, file->existed ? EISDIR : errno);
     }
     weir_str rest = str_of(path);
     bool regular = !file->existed || S_ISREG(file->earlier.st_mode);
@@ -116,64 +121,83 @@ bool outfile_init(struct outfile *file, weir_job *job, const char *path)
     return !regular || registry_claim(job, claim);
 }
 
-static int name_draft(const struct outfile *file, int attempt, char **name)
+char *outfile_draft_name(const struct outfile *file, uint64_t attempt)
 {
     const char *entry = entry_of(file->target);
-    if (!file->incremental) {
-        return asprintf(name, "%.*s.%.200s.%ld-%d.partial", (int)(entry - file->target),
-                        file->target, entry, (long)getpid(), attempt);
+    int directory = (int)(entry - file->target);
+    char *name = NULL;
+    int length = 0;
+    if (file->incremental) {
+        length = attempt == 0 ? asprintf(&name, "%s.partial", file->target)
+                              : asprintf(&name, "%s.%d.partial", file->target, (int)attempt);
+    } else if (file->resumable) {
+        length = asprintf(&name, "%.*s.%.200s.unfinished", directory, file->target, entry);
+    } else {
+        length = asprintf(&name, "%.*s.%.200s.%ld-%d.partial", directory, file->target, entry,
+                          (long)getpid(), (int)attempt);
     }
-    return attempt == 0 ? asprintf(name, "%s.partial", file->target)
-                        : asprintf(name, "%s.%d.partial", file->target, attempt);
+    return length < 0 ? NULL : name;
+}
+
+/* What a replay left behind without a checkpoint is about to be made again. */
+static bool remove_abandoned(struct outfile *file, const char *draft)
+{
+    int fd = open(draft, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (fd < 0) {
+        return true;
+    }
+    bool removed = outfile_lock(file, fd) && (unlink(draft) == 0 || outfile_fail(file, errno));
+    close(fd);
+    return removed;
+}
+
+/* A mark is made by reading the file's end. */
+static int write_flags(const struct outfile *file)
+{
+    return (file->resumable ? O_RDWR : O_WRONLY) | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY;
 }
 
 static bool open_draft(struct outfile *file)
 {
     if (file->existed && access(file->target, W_OK) != 0) {
-        return fail(file, errno);
+        return outfile_fail(file, errno);
     }
     mode_t mode = file->existed ? file->earlier.st_mode & 0777 : 0666;
     int error = EEXIST;
-    for (int attempt = 0; error == EEXIST && attempt < MOST_DRAFTS; attempt++) {
-        char *name = NULL;
-        if (name_draft(file, attempt, &name) < 0) {
-            return fail(file, ENOMEM);
+    for (uint64_t attempt = 0; error == EEXIST && attempt < MOST_DRAFTS; attempt++) {
+        char *name = outfile_draft_name(file, attempt);
+        if (!name || (file->resumable && !file->incremental && !remove_abandoned(file, name))) {
+            free(name);
+            return outfile_fail(file, ENOMEM);
         }
-        file->fd = open(name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        file->fd = open(name, write_flags(file) | O_EXCL, mode);
         if (file->fd >= 0) {
             file->draft = name;
+            file->mark.draft = attempt + 1;
             return !file->existed || fchmod(file->fd, mode) == 0 || errno == EPERM ||
-                   fail(file, errno);
+                   outfile_fail(file, errno);
         }
         error = errno;
         free(name);
     }
-    return fail(file, error);
+    return outfile_fail(file, error);
 }
 
 bool outfile_open(struct outfile *file)
 {
-    bool in_place = file->is_stream || (file->incremental && outfile_has_nothing_to_lose(file));
+    bool outlasts_failure = file->incremental || file->resumable;
+    bool in_place = file->is_stream || (outlasts_failure && outfile_has_nothing_to_lose(file));
     if (file->target && in_place) {
-        file->fd = open(file->target, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
+        file->fd = open(file->target, write_flags(file), 0666);
         if (file->fd < 0) {
-            return fail(file, errno);
+            return outfile_fail(file, errno);
         }
         file->is_terminal = isatty(file->fd);
+        file->mark.draft = 0;
     } else if (file->target && !open_draft(file)) {
         return false;
     }
-    if (file->gzipped) {
-        int copy = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
-        if (copy < 0) {
-            return fail(file, errno);
-        }
-        if (!(file->gzip = gzdopen(copy, "wb"))) {
-            close(copy);
-            return fail(file, ENOMEM);
-        }
-    }
-    return true;
+    return !file->resumable || outfile_lock(file, file->fd);
 }
 
 /* Waits for room in a pipe or terminal, but not once the job has been stopped. */
@@ -207,27 +231,45 @@ static void write_plain(struct outfile *file, weir_str text)
         if (count >= 0) {
             text = str_between(text.data + count, str_end(text));
         } else if (errno != EINTR && errno != EAGAIN) {
-            fail(file, errno);
+            outfile_fail(file, errno);
         }
     }
 }
 
-/* `gzip_mode` is zlib's word for how far to flush. */
+static bool begin_gzip_member(struct outfile *file)
+{
+    int copy = fcntl(file->fd, F_DUPFD_CLOEXEC, 0);
+    if (copy < 0) {
+        return outfile_fail(file, errno);
+    }
+    if (!(file->gzip = gzdopen(copy, "wb"))) {
+        close(copy);
+        return outfile_fail(file, ENOMEM);
+    }
+    file->has_gzip_member = true;
+    return true;
+}
+
+/* Each checkpoint ends a member, so that the file can be cut back to there. Even an empty file
+ * needs one. */
 static void write_gzipped(struct outfile *file, weir_str text, int gzip_mode)
 {
+    if (!file->gzip && ((text.length == 0 && file->has_gzip_member) || !begin_gzip_member(file))) {
+        return;
+    }
     errno = 0;
     if (gzfwrite(text.data, 1, text.length, file->gzip) != text.length ||
         (gzip_mode != Z_NO_FLUSH && gzflush(file->gzip, gzip_mode) != Z_OK)) {
-        fail(file, errno ? errno : EIO);
+        outfile_fail(file, errno ? errno : EIO);
     }
 }
 
 /* A closed pipe or a limit on file size sends the thread a signal that would kill the process. It
  * is blocked while writing, and taken if it was sent. */
-static void flush(struct outfile *file, int gzip_mode)
+void outfile_flush(struct outfile *file, int gzip_mode)
 {
     if (file->pending.failed) {
-        fail(file, ENOMEM);
+        outfile_fail(file, ENOMEM);
     }
     weir_str text = bytes_str(&file->pending);
     file->pending.length = 0;
@@ -240,7 +282,7 @@ static void flush(struct outfile *file, int gzip_mode)
     sigaddset(&fatal, SIGPIPE);
     sigaddset(&fatal, SIGXFSZ);
     pthread_sigmask(SIG_BLOCK, &fatal, &before);
-    if (file->gzip) {
+    if (file->gzipped) {
         write_gzipped(file, text, gzip_mode);
     } else {
         write_plain(file, text);
@@ -278,37 +320,37 @@ void outfile_write(struct outfile *file, weir_str text)
         bytes_add_str(&file->pending, text);
     }
     if (file->pending.length >= FLUSH_BYTES) {
-        flush(file, Z_NO_FLUSH);
+        outfile_flush(file, Z_NO_FLUSH);
     }
 }
 
 void outfile_show(struct outfile *file)
 {
     if (file->pending.length > 0 && (file->is_stream || file->incremental)) {
-        flush(file, Z_SYNC_FLUSH);
+        outfile_flush(file, Z_SYNC_FLUSH);
     }
 }
 
 void outfile_close(struct outfile *file)
 {
-    flush(file, Z_FINISH);
+    outfile_flush(file, Z_FINISH);
     if (!file->target) {
         return;
     }
     /* Were the rename to reach the disk before the data, a crash would lose both files. */
-    if (file->draft && file->existed && weir_job_status(file->job) == WEIR_OK &&
-        fdatasync(file->fd) != 0) {
-        fail(file, errno);
+    bool must_last = (file->draft && file->existed) || file->resumable;
+    if (must_last && weir_job_status(file->job) == WEIR_OK && fdatasync(file->fd) != 0) {
+        outfile_fail(file, errno);
     }
     if (close(file->fd) != 0) {
-        fail(file, errno);
+        outfile_fail(file, errno);
     }
     file->fd = -1;
 }
 
 void outfile_commit(struct outfile *file)
 {
-    if (file->draft && (rename(file->draft, file->target) == 0 || fail(file, errno))) {
+    if (file->draft && (rename(file->draft, file->target) == 0 || outfile_fail(file, errno))) {
         free(file->draft);
         file->draft = NULL;
     }
@@ -323,7 +365,7 @@ void outfile_free(struct outfile *file)
         close(file->fd);
     }
     struct stat draft;
-    if (file->draft &&
+    if (file->draft && !file->is_kept &&
         !(file->incremental && stat(file->draft, &draft) == 0 && draft.st_size > 0)) {
         unlink(file->draft);
     }

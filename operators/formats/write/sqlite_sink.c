@@ -1,6 +1,8 @@
 /* A SQLite table. One transaction replaces it, so a failure leaves the database as it was. An
- * incremental sink commits whenever it has caught up, the first time with its first rows. */
-#include <sqlite3.h>
+ * incremental sink commits whenever it has caught up, the first time with its first rows.
+ * With checkpoints, each one commits, to a draft if there is an earlier table to keep. */
+#include "operators/formats/write/sqlite_sink.h"
+
 #include <unistd.h>
 
 #include <weir/sink.h>
@@ -24,6 +26,17 @@ static bool execute(struct writer *writer, const char *sql)
 {
     return check(writer,
                  sql ? sqlite3_exec(writer->database, sql, NULL, NULL, NULL) : SQLITE_NOMEM);
+}
+
+bool sqlite_execute(struct writer *writer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *sql = sqlite3_vmprintf(format, arguments);
+    va_end(arguments);
+    bool executed = execute(writer, sql);
+    sqlite3_free(sql);
+    return executed;
 }
 
 static const char *declared_type(const struct writer *writer, size_t column)
@@ -55,8 +68,8 @@ static bool create_table(struct writer *writer)
     sqlite3_str *create = sqlite3_str_new(writer->database);
     sqlite3_str *insert = sqlite3_str_new(writer->database);
     sqlite3_str_appendf(create, "DROP TABLE IF EXISTS \"%w\"; CREATE TABLE \"%w\" (",
-                        writer->table_name, writer->table_name);
-    sqlite3_str_appendf(insert, "INSERT INTO \"%w\" VALUES (", writer->table_name);
+                        writer->filled_table, writer->filled_table);
+    sqlite3_str_appendf(insert, "INSERT INTO \"%w\" VALUES (", writer->filled_table);
     for (size_t i = 0; i < count; i++) {
         const char *after = i + 1 < count ? ", " : ")";
         sqlite3_str_appendf(create, "\"%.*w\" %s%s", (int)names[i].length, names[i].data,
@@ -70,8 +83,9 @@ static bool create_table(struct writer *writer)
     }
     char *create_sql = sqlite3_str_finish(create);
     char *insert_sql = sqlite3_str_finish(insert);
+    const char *needed_sql = writer->file.mark.length > 0 ? "" : create_sql;
     bool created =
-        execute(writer, insert_sql ? create_sql : NULL) &&
+        execute(writer, insert_sql ? needed_sql : NULL) &&
         check(writer, sqlite3_prepare_v2(writer->database, insert_sql, -1, &writer->insert, NULL));
     sqlite3_free(create_sql);
     sqlite3_free(insert_sql);
@@ -155,6 +169,30 @@ static void show_rows(weir_context *context, void *user)
     }
 }
 
+/* An empty table is made too, in case this is the last checkpoint. */
+static void save_rows(weir_context *context, uint64_t number, void *user)
+{
+    (void)number;
+    struct writer *writer = user;
+    if (writer->has_finished) {
+        return;
+    }
+    if ((writer->insert || writer->file.mark.length > 0 || writer_knows_columns(writer)) &&
+        get_ready(writer)) {
+        sqlite_mark_table(writer);
+        commit(writer);
+    }
+    writer_save(writer, context);
+}
+
+static void open_table(weir_context *context, void *user)
+{
+    (void)context;
+    if (writer_must_cut_back(user)) {
+        sqlite_cut_back(user);
+    }
+}
+
 /* Beginning at once finds a file that is no database, or is locked, before any work is done. */
 static void start_sqlite(struct endpoint *endpoint)
 {
@@ -166,15 +204,26 @@ static void start_sqlite(struct endpoint *endpoint)
     if (check(writer,
               path ? sqlite3_open_v2(path, &writer->database, flags, NULL) : SQLITE_NOMEM)) {
         sqlite3_busy_timeout(writer->database, BUSY_TIMEOUT_MS);
-        execute(writer, "BEGIN IMMEDIATE");
+        /* Otherwise a power cut could undo a commit that a checkpoint counts on. */
+        sqlite_execute(writer, "%sBEGIN IMMEDIATE",
+                       writer->file.resumable ? "PRAGMA synchronous = EXTRA; " : "");
     }
     sqlite3_free(path);
+    writer->filled_table = writer->table_name;
+    writer_resume(writer);
+    if (writer->file.resumable && weir_job_status(endpoint->job) == WEIR_OK) {
+        sqlite_choose_table(writer);
+    }
 }
 
 static void commit_sqlite(struct endpoint *endpoint, bool may_replace)
 {
     struct writer *writer = (struct writer *)endpoint;
-    if (may_replace || writer->has_committed || outfile_has_nothing_to_lose(&writer->file)) {
+    if (writer->file.resumable) {
+        writer->has_committed |= (writer->has_finished || get_ready(writer)) &&
+                                 (!may_replace || sqlite_promote_draft(writer)) &&
+                                 execute(writer, "COMMIT");
+    } else if (may_replace || writer->has_committed || outfile_has_nothing_to_lose(&writer->file)) {
         commit(writer);
     }
 }
@@ -184,6 +233,8 @@ weir_stream *sqlite_sink_connect(struct writer *writer, weir_stream *stream)
     writer->endpoint.start = start_sqlite;
     writer->endpoint.commit = commit_sqlite;
     weir_stream *sink = weir_to_callback(stream, insert_batch, writer);
+    weir_on_open(sink, open_table);
+    weir_on_save(sink, save_rows);
     weir_on_lull(sink, show_rows);
     weir_on_close(sink, cells_close);
     return sink;

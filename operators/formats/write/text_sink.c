@@ -10,9 +10,10 @@
 
 typedef struct {
     weir_str lines;
+    uint64_t records;
 } passage;
 
-WEIR_TYPE(passage_type, passage, WEIR_FIELD(passage, lines));
+WEIR_TYPE(passage_type, passage, WEIR_FIELD(passage, lines), WEIR_FIELD(passage, records));
 
 static void encode_values(const struct writer *writer, const struct value *values, size_t count,
                           const weir_str *names, struct bytes *out)
@@ -33,7 +34,6 @@ static void encode_batch(weir_context *context, const void *records, size_t coun
     if (!cells || count == 0) {
         return;
     }
-    atomic_fetch_add_explicit(&writer->records, count, memory_order_relaxed);
     cells->text.length = 0;
     for (size_t i = 0; i < count; i++) {
         const char *record = (const char *)records + i * writer->endpoint.type.size;
@@ -50,7 +50,7 @@ static void encode_batch(weir_context *context, const void *records, size_t coun
     if (cells->text.failed) {
         job_out_of_memory(writer->endpoint.job);
     } else {
-        weir_emit(context, count - 1, &(passage){bytes_str(&cells->text)});
+        weir_emit(context, count - 1, &(passage){bytes_str(&cells->text), count});
     }
 }
 
@@ -104,6 +104,7 @@ static void write_passages(weir_context *context, const void *records, size_t co
     struct writer *writer = user;
     const passage *passages = records;
     for (size_t i = 0; i < count; i++) {
+        atomic_fetch_add_explicit(&writer->records, passages[i].records, memory_order_relaxed);
         if (writer->format == WEIR_TABLE) {
             bytes_add_str(&writer->unaligned, passages[i].lines);
             continue;
@@ -129,10 +130,38 @@ static void show_text(weir_context *context, void *user)
     outfile_show(&writer->file);
 }
 
+/* The header of an empty output is due too, in case this is the last checkpoint. */
+static void sync_text(weir_context *context, uint64_t number, void *user)
+{
+    (void)number;
+    struct writer *writer = user;
+    if (writer->has_finished) {
+        return;
+    }
+    if (writer->unaligned.length > 0 ||
+        (!writer->has_header && writer->file.resumable && writer_knows_columns(writer))) {
+        catch_up(writer);
+    }
+    outfile_sync(&writer->file);
+    writer_save(writer, context);
+}
+
+static void open_text(weir_context *context, void *user)
+{
+    (void)context;
+    struct writer *writer = user;
+    if (writer_must_cut_back(writer)) {
+        outfile_cut_back(&writer->file);
+    }
+}
+
 static void close_text(weir_context *context, void *user)
 {
     (void)context;
     struct writer *writer = user;
+    if (writer->has_finished) {
+        return;
+    }
     if (writer->unaligned.length > 0 || weir_job_status(writer->endpoint.job) == WEIR_OK) {
         catch_up(writer);
     }
@@ -141,7 +170,17 @@ static void close_text(weir_context *context, void *user)
 
 static void start_text(struct endpoint *endpoint)
 {
-    outfile_open(&((struct writer *)endpoint)->file);
+    struct writer *writer = (struct writer *)endpoint;
+    struct outfile *file = &writer->file;
+    writer_resume(writer);
+    if (writer->has_resumed && file->resumable) {
+        outfile_resume(file, writer->has_finished);
+    } else if (!writer->has_finished) {
+        /* A stream has a new reader, unless it is being appended to a file. */
+        writer->has_header &= S_ISREG(file->earlier.st_mode) && file->earlier.st_size > 0;
+        outfile_open(file);
+    }
+    writer->table.has_header = writer->has_header;
 }
 
 static void commit_text(struct endpoint *endpoint, bool may_replace)
@@ -159,6 +198,8 @@ weir_stream *text_sink_connect(struct writer *writer, weir_stream *stream)
     weir_stream *passages = weir_flat_map(stream, &passage_type, encode_batch, writer);
     weir_on_close(passages, cells_close);
     weir_stream *sink = weir_to_callback(passages, write_passages, writer);
+    weir_on_open(sink, open_text);
+    weir_on_save(sink, sync_text);
     weir_on_lull(sink, show_text);
     weir_on_close(sink, close_text);
     return sink;

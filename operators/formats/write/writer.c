@@ -3,6 +3,8 @@
 #include <weir/stream.h>
 
 #include "operators/formats/extension.h"
+#include "operators/formats/read/reader.h"
+#include "operators/formats/saved.h"
 
 static void writer_free(struct endpoint *endpoint)
 {
@@ -62,10 +64,12 @@ weir_stream *weir_to_file(weir_stream *stream, const char *path, weir_format for
     if (!outfile_init(&writer->file, job, path) || !choose_format(writer, path, format)) {
         return NULL;
     }
+    writer->file.resumable = weir_job_has_checkpoints(job) && !writer->file.is_stream;
     weir_stream *sink = writer->format == WEIR_SQLITE ? sqlite_sink_connect(writer, stream)
                                                       : text_sink_connect(writer, stream);
     weir_set_blocking(sink);
     weir_set_name(sink, writer->file.name);
+    weir_describe(sink, "writes %s, format %s", writer->file.name, format_name(format));
     writer->endpoint.stream = sink;
     return sink;
 }
@@ -87,6 +91,7 @@ void weir_set_table(weir_stream *sink, const char *name)
         weir_job_fail(writer->endpoint.job, WEIR_INVALID, "a table needs a name");
     } else if (writer) {
         writer->table_name = weir_job_strdup(writer->endpoint.job, name);
+        weir_describe(sink, "table %s", name);
     }
 }
 
@@ -95,6 +100,7 @@ void weir_set_incremental(weir_stream *sink)
     struct writer *writer = endpoint_to_set(sink, ENDPOINT_SINK, __func__);
     if (writer) {
         writer->file.incremental = true;
+        weir_describe(sink, "incremental");
     }
 }
 
@@ -126,4 +132,52 @@ void weir_set_rows_of(weir_stream *sink, weir_stream *source)
                       __func__);
     }
     writer->rows_of = (struct reader *)reader;
+    weir_describe(sink, "whole rows");
+}
+
+/* ---- With checkpoints ---- */
+
+bool writer_knows_columns(const struct writer *writer)
+{
+    return !writer->rows_of || writer->rows_of->total_bytes != UINT64_MAX;
+}
+
+void writer_save(struct writer *writer, weir_context *context)
+{
+    uint64_t records = atomic_load(&writer->records);
+    save_number(context, writer->file.mark.draft);
+    save_number(context, writer->file.mark.length);
+    save_number(context, writer->file.mark.checksum);
+    save_number(context, records);
+    save_number(context, writer->has_header);
+    /* Until then, another task may still be fixing the columns. */
+    save_number(context, records > 0 || writer->has_header ? writer->layout_count : 0);
+}
+
+void writer_resume(struct writer *writer)
+{
+    const struct endpoint *endpoint = &writer->endpoint;
+    writer->has_resumed = weir_saved_count(endpoint->stream) > 0;
+    writer->has_finished = weir_checkpoint_stat(endpoint->job, WEIR_CHECKPOINT_FINISHED);
+    if (!writer->has_resumed) {
+        /* Until there is a checkpoint, a later run must take this one's output for an earlier one.
+         */
+        if (writer->file.resumable) {
+            weir_job_checkpoint(endpoint->job);
+        }
+        return;
+    }
+    weir_str saved = weir_saved(endpoint->stream, 0);
+    writer->file.mark.draft = saved_number(&saved);
+    writer->file.mark.length = saved_number(&saved);
+    writer->file.mark.checksum = saved_number(&saved);
+    atomic_store(&writer->records, saved_number(&saved));
+    writer->has_header = saved_number(&saved);
+    writer->layout_count = saved_number(&saved);
+}
+
+bool writer_must_cut_back(const struct writer *writer)
+{
+    return writer->has_resumed && !writer->has_finished && writer->file.resumable &&
+           weir_job_status(writer->endpoint.job) == WEIR_OK;
 }

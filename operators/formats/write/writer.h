@@ -8,6 +8,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
+#include <weir/checkpoint.h>
 #include <weir/formats.h>
 
 #include "operators/formats/registry.h"
@@ -21,10 +22,13 @@ struct writer {
     struct outfile file;
     _Atomic(uint64_t) records;
     struct reader *rows_of; /* Or NULL to write the fields. */
+    bool has_resumed;
+    bool has_finished; /* In an earlier run, so that this one writes nothing. */
 
     /* The columns of rows are those of every header seen by the time the first row is written. */
     pthread_mutex_t lock;
     bool has_columns;
+    uint64_t layout_count;       /* How many headers those were, or 0 until it is known. */
     struct bytes columns;        /* weir_str */
     const struct layout *as_was; /* Rows of this layout are copied untouched. Or NULL. */
     char delimiter;
@@ -36,6 +40,7 @@ struct writer {
 
     /* SQLite, likewise. */
     const char *table_name;
+    const char *filled_table; /* That one or, with checkpoints, perhaps a draft of it. */
     struct sqlite3 *database;
     struct sqlite3_stmt *insert;
     bool has_committed;
@@ -46,5 +51,20 @@ weir_stream *text_sink_connect(struct writer *writer, weir_stream *stream);
 weir_stream *sqlite_sink_connect(struct writer *writer, weir_stream *stream);
 
 void sqlite_sink_free(struct writer *writer);
+
+/* ---- With checkpoints ---- */
+
+/* Whether the columns are sure to be those of the first row, before there is one. */
+bool writer_knows_columns(const struct writer *writer);
+
+/* Saves the mark, and what the writer needs to go on from it. */
+void writer_save(struct writer *writer, weir_context *context);
+
+/* Loads that, if the job resumes. */
+void writer_resume(struct writer *writer);
+
+/* In an open hook: whether to cut the output back. That waits until every part of the job has
+ * accepted the checkpoint. */
+bool writer_must_cut_back(const struct writer *writer);
 
 #endif
