@@ -18,9 +18,11 @@ bool complain(const char *format, ...)
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);
     va_end(arguments);
+    flockfile(stderr);
     fputs("weir: ", stderr);
     print_inert(stderr, (weir_str){message, strlen(message)});
     fputc('\n', stderr);
+    funlockfile(stderr);
     return false;
 }
 

@@ -47,6 +47,7 @@ static const struct {
     {BIT(OFFSET) | BIT(TOP), FIXED_WINDOWS, "--tumbling or --sliding"},
     {BIT(TOP), BIT(KEY), "--key"},
     {BIT(FUTURE_OUTPUT), BIT(MAX_JUMP), "--max-jump"},
+    {BIT(CHECKPOINT_EVERY), BIT(CHECKPOINT_DIR), "--checkpoint-dir DIR"},
     {BIT(TABLE), BIT(OUTPUT), "--output FILE.sqlite"},
     {BIT(OUTPUT_TIME), WINDOWS | BIT(SELECT),
      "a window or --select, because whole rows are forwarded as they are"},

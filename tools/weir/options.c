@@ -68,6 +68,10 @@ static const struct {
     OPTION(OPTION_REJECTED_OUTPUT, "rejected-output", "FILE", "collect bad rows and go on"),
     OPTION(OPTION_FUTURE_OUTPUT, "future-output", "FILE", "rows set aside by --max-jump"),
 
+    OPTION(OPTION_CHECKPOINT_DIR, "checkpoint-dir", "DIR", "save progress here, and resume from it",
+           .heading = "Checkpoints"),
+    OPTION(OPTION_CHECKPOINT_EVERY, "checkpoint-every", "TIME", "how often (default: 10s)"),
+
     OPTION(OPTION_WORKERS, "workers", "N", "threads (default: one a core)", .heading = "Running"),
     OPTION(OPTION_PARALLELISM, "parallelism", "N", "tasks an operator (default: one a worker)"),
     OPTION(OPTION_QUIET, "quiet", NULL, "no progress, watermarks or summary"),
@@ -90,6 +94,7 @@ static const char postscript[] =
     "\nA duration is a number and ns, us, ms, s, m, h, d or w: 500ms, 1.5h, 1h30m.\n"
     "Without --bound, files give exact results at their end, and nothing is late.\n"
     "Ctrl-C finishes what has been read, and a second one cancels.\n"
+    "With --checkpoint-dir, the same command goes on after Ctrl-C or a crash.\n"
     "\nExamples:\n"
     "  weir run trades.csv --time time --key symbol --tumbling 1m \\\n"
     "      --agg first:price,max:price,min:price,last:price\n"

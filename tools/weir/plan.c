@@ -307,6 +307,17 @@ void plan_threads(weir_job *job, const struct options *options)
     }
 }
 
+static void plan_checkpoints(weir_job *job, char *const *text)
+{
+    const char *every = text[OPTION_CHECKPOINT_EVERY];
+    if (text[OPTION_CHECKPOINT_DIR]) {
+        weir_job_set_checkpoints(job, text[OPTION_CHECKPOINT_DIR],
+                                 every
+                                     ? value_duration(job, OPTION_CHECKPOINT_EVERY, every, POSITIVE)
+                                     : weir_seconds(10));
+    }
+}
+
 void plan_job(weir_job *job, const struct options *options, struct report *report)
 {
     struct plan plan = {.job = job,
@@ -315,6 +326,7 @@ void plan_job(weir_job *job, const struct options *options, struct report *repor
                         .report = report,
                         .window = options_window(options)};
     plan_threads(job, options);
+    plan_checkpoints(job, plan.text);
     choose_fields(&plan);
     plan.source = source_open(options, &plan.record, plan.time_field);
     if (weir_job_status(job) != WEIR_OK) {

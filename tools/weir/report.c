@@ -209,7 +209,7 @@ static bool await_tick(struct report *report)
 static void *tick(void *user)
 {
     struct report *report = user;
-    uint64_t earlier_rows = 0;
+    uint64_t earlier_rows = weir_stat(report->source, WEIR_STAT_IN);
     double earlier = report->started;
     while (await_tick(report)) {
         uint64_t rows = weir_stat(report->source, WEIR_STAT_IN);
@@ -221,9 +221,31 @@ static void *tick(void *user)
     return NULL;
 }
 
+static void report_resumption(const struct report *report)
+{
+    const weir_job *job = weir_stream_job(report->source);
+    char *const *text = report->options->text;
+    uint64_t resumed = weir_checkpoint_stat(job, WEIR_CHECKPOINT_RESUMED);
+    if (*weir_checkpoint_notice(job)) {
+        complain("%s", weir_checkpoint_notice(job));
+    }
+    if (resumed == 0 || text[OPTION_QUIET]) {
+        return;
+    }
+    if (weir_checkpoint_stat(job, WEIR_CHECKPOINT_FINISHED)) {
+        complain("this job has already finished (to run it again, remove %s)",
+                 text[OPTION_CHECKPOINT_DIR]);
+    } else {
+        complain(
+            "resuming from checkpoint %" PRIu64 " in %s%s", resumed, text[OPTION_CHECKPOINT_DIR],
+            text[OPTION_OUTPUT] ? "" : "; without --output, results that came after it come again");
+    }
+}
+
 void report_begin(struct report *report)
 {
     report->started = seconds_now();
+    report_resumption(report);
     if (report->options->text[OPTION_LISTEN] && !report->options->text[OPTION_QUIET]) {
         begin_line(report, "weir: ");
         fprintf(stderr, "listening on port %u", weir_listener_port(report->source));
@@ -253,6 +275,18 @@ static void print_count(uint64_t count, const char *what, bool even_if_none)
     }
 }
 
+/* A drain with checkpoints leaves the rows that were still to be judged. */
+static uint64_t rows_kept(const struct report *report)
+{
+    const weir_stream *source = report->source;
+    uint64_t judged = report->window ? window_stat(report, WEIR_STAT_AGGREGATED) +
+                                           window_stat(report, WEIR_STAT_LATE) +
+                                           window_stat(report, WEIR_STAT_BETWEEN_WINDOWS)
+                                     : weir_stat(source, WEIR_STAT_OUT);
+    return weir_stat(source, WEIR_STAT_IN) - weir_stat(source, WEIR_STAT_FUTURE) -
+           weir_stat(source, WEIR_STAT_REJECTED) - judged;
+}
+
 void report_summary(const struct report *report)
 {
     const weir_stream *source = report->source;
@@ -267,6 +301,7 @@ void report_summary(const struct report *report)
     }
     print_count(weir_stat(source, WEIR_STAT_FUTURE), "far in the future", false);
     print_count(weir_stat(source, WEIR_STAT_REJECTED), "rejected", true);
+    print_count(rows_kept(report), "waiting in the checkpoint", false);
     if (report->window) {
         uint64_t results = weir_records_written(report->output);
         fprintf(stderr, "; %" PRIu64 " result%s", results, results == 1 ? "" : "s");

@@ -1,5 +1,6 @@
 #include "run.h"
 
+#include <inttypes.h>
 #include <signal.h>
 #include <stdatomic.h>
 
@@ -61,11 +62,17 @@ int run_conclude(weir_job *job, weir_status status, const struct report *report)
     if (report->output && !report->options->text[OPTION_QUIET]) {
         report_summary(report);
     }
-    if (weir_was_cut_short(report->source)) {
+    bool cut_short = weir_was_cut_short(report->source);
+    if (cut_short) {
         complain("interrupted before the end of the input; no earlier output was replaced");
-        return EXIT_INTERRUPTED;
     }
-    return EXIT_DONE;
+    bool paused = cut_short || (weir_is_live(report->source) && atomic_load(&interruptions) > 0 &&
+                                !report->options->text[OPTION_QUIET]);
+    if (paused && weir_job_has_checkpoints(job)) {
+        complain("the same command goes on from checkpoint %" PRIu64,
+                 weir_checkpoint_stat(job, WEIR_CHECKPOINT_LATEST));
+    }
+    return cut_short ? EXIT_INTERRUPTED : EXIT_DONE;
 }
 
 int run_main(int argc, char **argv)
