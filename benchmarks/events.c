@@ -34,7 +34,7 @@ struct event draw_event(const struct dataset *dataset, size_t source, size_t ind
 
 struct dataset dataset_generate(uint64_t seed, uint64_t keys, size_t count)
 {
-    struct dataset dataset = {.seed = seed, .keys = keys, .count = count};
+    struct dataset dataset = {.seed = seed, .keys = keys, .count = count, .laps = 1};
     for (size_t source = 0; source < SOURCES; source++) {
         struct event *events = allocate(count, sizeof *events);
         for (size_t i = 0; i < count; i++) {
@@ -44,6 +44,31 @@ struct dataset dataset_generate(uint64_t seed, uint64_t keys, size_t count)
         dataset.events[source] = events;
     }
     return dataset;
+}
+
+void dataset_copy(const struct dataset *dataset, size_t source, size_t first, size_t count,
+                  struct event *into)
+{
+    const struct event *events = dataset->events[source] + first % dataset->count;
+    size_t lap_ms = (dataset->count + EVENTS_PER_MS - 1) / EVENTS_PER_MS;
+    int64_t shift = (int64_t)(first / dataset->count * lap_ms);
+    for (size_t i = 0; i < count; i++) {
+        into[i] = (struct event){events[i].ts + shift, events[i].key, events[i].value};
+    }
+}
+
+struct dataset dataset_unroll(const struct dataset *dataset)
+{
+    struct dataset whole = *dataset;
+    whole.count *= dataset->laps;
+    whole.laps = 1;
+    for (size_t source = 0; source < SOURCES; source++) {
+        whole.events[source] = allocate(whole.count, sizeof(struct event));
+        for (size_t first = 0; first < whole.count; first += dataset->count) {
+            dataset_copy(dataset, source, first, dataset->count, whole.events[source] + first);
+        }
+    }
+    return whole;
 }
 
 void dataset_free(struct dataset *dataset)

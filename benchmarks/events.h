@@ -25,6 +25,7 @@ struct dataset {
     uint64_t seed;
     uint64_t keys;
     size_t count; /* In each source. */
+    size_t laps;  /* How many times the events are read, each time later than the last. */
     struct event *events[SOURCES];
 };
 
@@ -40,6 +41,14 @@ static inline uint64_t mix(uint64_t z)
 struct event draw_event(const struct dataset *dataset, size_t source, size_t index);
 
 struct dataset dataset_generate(uint64_t seed, uint64_t keys, size_t count);
+
+/* Copies `count` of a source's events, from place `first` in all its laps, and within one lap. */
+void dataset_copy(const struct dataset *dataset, size_t source, size_t first, size_t count,
+                  struct event *into);
+
+/* A dataset whose one lap holds all of this one's. */
+struct dataset dataset_unroll(const struct dataset *dataset);
+
 void dataset_free(struct dataset *dataset);
 
 /* Zeroed memory. Exits if there is none. */

@@ -10,9 +10,14 @@
 static void print_json(const char *workload, size_t events, struct outcome outcome)
 {
     printf("{\"engine\": \"weir\", \"workload\": \"%s\", \"events\": %zu, \"seconds\": %.6f, "
-           "\"events_per_second\": %.0f, \"results\": %" PRIu64 ", \"checksum\": %" PRIu64 "}\n",
+           "\"events_per_second\": %.0f, \"results\": %" PRIu64 ", \"checksum\": %" PRIu64,
            workload, events, outcome.seconds, (double)events / outcome.seconds,
            outcome.tally.results, outcome.tally.checksum);
+    if (outcome.checkpoints > 0) {
+        printf(", \"checkpoints\": %" PRIu64 ", \"longest_pause_seconds\": %.6f",
+               outcome.checkpoints, outcome.longest_pause);
+    }
+    puts("}");
 }
 
 static void print_heading(void)
@@ -23,9 +28,13 @@ static void print_heading(void)
 
 static void print_row(const char *workload, size_t events, struct outcome outcome, bool verified)
 {
-    printf("%-16s %10zu %9.4f %11.1f %10" PRIu64 " %20" PRIu64 "%s\n", workload, events,
-           outcome.seconds, (double)events / outcome.seconds / 1e6, outcome.tally.results,
-           outcome.tally.checksum, verified ? "  verified" : "");
+    printf("%-16s %10zu %9.4f %11.1f %10" PRIu64 " %20" PRIu64, workload, events, outcome.seconds,
+           (double)events / outcome.seconds / 1e6, outcome.tally.results, outcome.tally.checksum);
+    if (outcome.checkpoints > 0) {
+        printf("  %" PRIu64 " checkpoints, longest pause %.3f ms", outcome.checkpoints,
+               outcome.longest_pause * 1e3);
+    }
+    puts(verified ? "  verified" : "");
 }
 
 static bool verify(const struct workload *workload, const struct dataset *dataset, struct tally got)
@@ -45,12 +54,13 @@ static bool verify(const struct workload *workload, const struct dataset *datase
 static bool benchmark(const struct workload *workload, const struct options *options)
 {
     struct dataset dataset = dataset_generate(options->seed, workload->keys, options->events);
+    dataset.laps = options->laps;
     struct outcome outcome =
         time_workload(workload, &dataset, &options->settings, options->repeats);
     bool right = !options->verify || verify(workload, &dataset, outcome.tally);
     dataset_free(&dataset);
 
-    size_t events = SOURCES * options->events;
+    size_t events = SOURCES * options->events * options->laps;
     if (right && options->json) {
         print_json(workload->name, events, outcome);
     } else if (right) {

@@ -9,7 +9,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "../tools/weir/duration.h"
+
 #define EXIT_USAGE 2
+#define MAX_LAPS 10000
 #define MAX_REPEATS 1000
 
 static const char usage[] =
@@ -21,10 +24,13 @@ static const char usage[] =
     "  --list            name and describe the workloads\n"
     "  --all             run every workload\n"
     "  --events N        events in each of the two sources (20000000)\n"
+    "  --laps N          read the events N times over, each time later, for a long run (1)\n"
     "  --seed S          picks the events (1)\n"
     "  --workers N       threads (one for each usable core)\n"
     "  --batch N         the most records in a batch\n"
     "  --combining MODE  aggregate ahead of the shuffle: off, adaptive or always (adaptive)\n"
+    "  --checkpoint-every DURATION\n"
+    "                    take checkpoints, in $TMPDIR, and report their count and longest pause\n"
     "  --repeat N        report the median of N runs (1)\n"
     "  --verify          check the results against a plain implementation, which is slow\n"
     "  --json            print a line of JSON for each workload\n";
@@ -33,12 +39,20 @@ static const char *const usual_workloads[] = {"tumble",  "wide",  "skew", "slide
                                               "session", "keyed", "csv"};
 
 static const struct option known_options[] = {
-    {"help", no_argument, NULL, 'h'},         {"list", no_argument, NULL, 'l'},
-    {"all", no_argument, NULL, 'a'},          {"events", required_argument, NULL, 'n'},
-    {"seed", required_argument, NULL, 's'},   {"workers", required_argument, NULL, 'w'},
-    {"batch", required_argument, NULL, 'b'},  {"combining", required_argument, NULL, 'c'},
-    {"repeat", required_argument, NULL, 'r'}, {"verify", no_argument, NULL, 'v'},
-    {"json", no_argument, NULL, 'j'},         {0},
+    {"help", no_argument, NULL, 'h'},
+    {"list", no_argument, NULL, 'l'},
+    {"all", no_argument, NULL, 'a'},
+    {"events", required_argument, NULL, 'n'},
+    {"seed", required_argument, NULL, 's'},
+    {"workers", required_argument, NULL, 'w'},
+    {"batch", required_argument, NULL, 'b'},
+    {"combining", required_argument, NULL, 'c'},
+    {"repeat", required_argument, NULL, 'r'},
+    {"verify", no_argument, NULL, 'v'},
+    {"json", no_argument, NULL, 'j'},
+    {"laps", required_argument, NULL, 'p'},
+    {"checkpoint-every", required_argument, NULL, 'k'},
+    {0},
 };
 
 static uint64_t parse_number(const char *option, const char *text, uint64_t least, uint64_t most)
@@ -66,6 +80,16 @@ static weir_combining parse_combining(const char *text)
         }
     }
     errx(EXIT_USAGE, "--combining takes off, adaptive or always, not \"%s\"", text);
+}
+
+static weir_duration parse_interval(const char *text)
+{
+    weir_duration interval;
+    if (!parse_duration(text, &interval) || interval.nanoseconds <= 0) {
+        errx(EXIT_USAGE, "--checkpoint-every takes a duration such as 1s or 250ms, not \"%s\"",
+             text);
+    }
+    return interval;
 }
 
 static void list_workloads(void)
@@ -114,6 +138,12 @@ static void take_option(struct options *options, int option)
     case 'n':
         options->events = parse_number("--events", optarg, 1, UINT32_MAX);
         break;
+    case 'p':
+        options->laps = parse_number("--laps", optarg, 1, MAX_LAPS);
+        break;
+    case 'k':
+        options->settings.checkpoint_interval = parse_interval(optarg);
+        break;
     case 's':
         options->seed = parse_number("--seed", optarg, 0, UINT64_MAX);
         break;
@@ -142,7 +172,7 @@ static void take_option(struct options *options, int option)
 
 struct options parse_options(int argc, char **argv)
 {
-    struct options options = {.events = 20000000, .seed = 1, .repeats = 1};
+    struct options options = {.events = 20000000, .laps = 1, .seed = 1, .repeats = 1};
     bool all = false;
     for (int option; (option = getopt_long(argc, argv, "h", known_options, NULL)) != -1;) {
         if (option == 'a') {

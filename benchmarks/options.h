@@ -7,6 +7,7 @@
 struct options {
     const struct workload **workloads; /* Ends with NULL. The caller frees it. */
     size_t events;                     /* In each source. */
+    size_t laps;
     uint64_t seed;
     size_t repeats;
     struct settings settings;

@@ -26,8 +26,44 @@ weir_stream *from_arrays(struct trial *trial, const weir_type *type, void *const
     return source;
 }
 
+/* Small enough to stay in the cache until the job has read it. */
+#define LAP_CHUNK 1024
+
+struct lap_reader {
+    const struct dataset *dataset;
+    size_t source;
+    size_t position;
+    struct event chunk[LAP_CHUNK];
+};
+
+static weir_read_result read_laps(weir_context *context, size_t split, void *user)
+{
+    struct lap_reader *reader = (struct lap_reader *)user + split;
+    const struct dataset *dataset = reader->dataset;
+    size_t left = dataset->count - reader->position % dataset->count;
+    size_t count = left < LAP_CHUNK ? left : LAP_CHUNK;
+    dataset_copy(dataset, reader->source, reader->position, count, reader->chunk);
+    weir_lend(context, reader->chunk, count);
+    reader->position += count;
+    return reader->position < dataset->count * dataset->laps ? WEIR_READ_MORE : WEIR_READ_END;
+}
+
+static weir_stream *from_laps(struct trial *trial, size_t first_source, size_t splits)
+{
+    struct lap_reader *readers = weir_job_alloc(trial->job, splits * sizeof *readers);
+    for (size_t i = 0; readers && i < splits; i++) {
+        readers[i].dataset = trial->dataset;
+        readers[i].source = first_source + i;
+    }
+    trial->reads_laps = true;
+    return weir_from_callback(trial->job, event_type, WEIR_REPLAYED, splits, read_laps, readers);
+}
+
 weir_stream *from_untimed_events(struct trial *trial)
 {
+    if (trial->dataset->laps > 1) {
+        return from_laps(trial, 0, SOURCES);
+    }
     struct event *const *events = trial->dataset->events;
     return from_arrays(trial, event_type, (void *[SOURCES]){events[0], events[1]});
 }
@@ -41,7 +77,9 @@ weir_stream *from_one_source(struct trial *trial, size_t source)
 {
     const struct dataset *dataset = trial->dataset;
     return in_event_time(
-        weir_from_array(trial->job, event_type, dataset->events[source], dataset->count));
+        dataset->laps > 1
+            ? from_laps(trial, source, 1)
+            : weir_from_array(trial->job, event_type, dataset->events[source], dataset->count));
 }
 
 static weir_stream *shaped_window(weir_stream *keyed, struct shape shape)

@@ -1,7 +1,10 @@
 #include "trial.h"
 
 #include <err.h>
+#include <ftw.h>
+#include <limits.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
 
@@ -42,6 +45,32 @@ static void feed_job(const struct trial *trial)
     }
 }
 
+static int remove_entry(const char *path, const struct stat *status, int kind, struct FTW *walk)
+{
+    (void)status, (void)kind, (void)walk;
+    return remove(path);
+}
+
+static void remove_checkpoints(weir_job *job, void *directory)
+{
+    (void)job;
+    if (nftw(directory, remove_entry, 1, FTW_DEPTH | FTW_PHYS) != 0) {
+        warn("cannot remove %s", (const char *)directory);
+    }
+}
+
+static void set_checkpoints(weir_job *job, weir_duration interval)
+{
+    char path[PATH_MAX];
+    const char *parent = getenv("TMPDIR");
+    (void)snprintf(path, sizeof path, "%s/weir-bench-XXXXXX", parent ? parent : "/tmp");
+    if (!mkdtemp(path)) {
+        err(EXIT_FAILURE, "%s", path);
+    }
+    weir_job_set_checkpoints(job, path, interval);
+    weir_job_on(job, WEIR_JOB_FREED, remove_checkpoints, weir_job_strdup(job, path));
+}
+
 /* The time includes building the graph, and starting and stopping the workers. */
 static struct outcome run_job(struct trial trial)
 {
@@ -53,16 +82,27 @@ static struct outcome run_job(struct trial trial)
     if (trial.settings->batch > 0) {
         weir_job_set_batch_size(trial.job, trial.settings->batch);
     }
+    if (trial.settings->checkpoint_interval.nanoseconds > 0) {
+        set_checkpoints(trial.job, trial.settings->checkpoint_interval);
+    }
     trial.workload->build(&trial);
+    if (trial.dataset->laps > 1 && !trial.reads_laps) {
+        weir_job_fail(trial.job, WEIR_INVALID, "its source cannot take --laps");
+    }
     weir_status status = weir_job_start(trial.job);
     if (status == WEIR_OK && trial.workload->feed) {
         feed_job(&trial);
     }
     if (status != WEIR_OK || weir_job_wait(trial.job) != WEIR_OK) {
-        errx(EXIT_FAILURE, "%s: %s", trial.workload->name, weir_job_error(trial.job));
+        warnx("%s: %s", trial.workload->name, weir_job_error(trial.job));
+        weir_job_free(trial.job);
+        exit(EXIT_FAILURE);
     }
 
     struct outcome outcome = {.seconds = seconds_now() - started};
+    outcome.checkpoints = weir_checkpoint_stat(trial.job, WEIR_CHECKPOINT_LATEST);
+    outcome.longest_pause =
+        (double)weir_checkpoint_stat(trial.job, WEIR_CHECKPOINT_LONGEST_PAUSE) / 1e9;
     weir_job_free(trial.job);
     for (size_t task = 0; task < WEIR_MAX_PARALLELISM; task++) {
         tally_merge(&outcome.tally, trial.tallies[task]);
@@ -90,18 +130,29 @@ struct outcome time_workload(const struct workload *workload, const struct datas
                              const struct settings *settings, size_t repeats)
 {
     struct trial trial = {.workload = workload, .settings = settings, .dataset = dataset};
+    if (workload->run && (dataset->laps > 1 || settings->checkpoint_interval.nanoseconds > 0)) {
+        errx(EXIT_FAILURE, "%s takes neither --laps nor --checkpoint-every", workload->name);
+    }
     if (workload->prepare) {
         trial.prepared = workload->prepare(dataset);
     }
 
+    struct dataset one_lap = *dataset;
+    one_lap.laps = 1;
+    trial.dataset = &one_lap;
     struct outcome outcome = run_once(&trial);
+    trial.dataset = dataset;
     double *seconds = allocate(repeats, sizeof *seconds);
     for (size_t i = 0; i < repeats; i++) {
         struct outcome again = run_once(&trial);
-        if (!workload_tallies_agree(workload, again.tally, outcome.tally)) {
+        bool comparable = i > 0 || dataset->laps == 1;
+        if (comparable && !workload_tallies_agree(workload, again.tally, outcome.tally)) {
             errx(EXIT_FAILURE, "%s: two runs gave different results", workload->name);
         }
         seconds[i] = again.seconds;
+        if (i == 0 || again.longest_pause > outcome.longest_pause) {
+            outcome = again;
+        }
     }
     outcome.seconds = median(seconds, repeats);
 

@@ -30,11 +30,16 @@ const struct workload *workload_named(const char *name)
 
 struct tally workload_expect(const struct workload *workload, const struct dataset *dataset)
 {
-    if (workload->expect) {
-        return workload->expect(dataset, workload->shape);
-    }
+    struct dataset whole = dataset->laps > 1 ? dataset_unroll(dataset) : *dataset;
     struct tally tally = {0};
-    each_window(dataset, workload->shape, workload->measure, &tally);
+    if (workload->expect) {
+        tally = workload->expect(&whole, workload->shape);
+    } else {
+        each_window(&whole, workload->shape, workload->measure, &tally);
+    }
+    if (dataset->laps > 1) {
+        dataset_free(&whole);
+    }
     return tally;
 }
 

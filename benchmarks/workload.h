@@ -6,11 +6,13 @@
 
 #include "reference.h"
 
-/* Zero workers or a zero batch size leaves the library's default. */
+/* Zero workers or a zero batch size leaves the library's default, and a zero interval takes no
+ * checkpoints. */
 struct settings {
     size_t workers;
     size_t batch;
     weir_combining combining;
+    weir_duration checkpoint_interval;
 };
 
 /* One run of a workload. */
@@ -21,12 +23,15 @@ struct trial {
     void *prepared; /* What the workload's `prepare` returned. */
     weir_job *job;
     weir_input *inputs[SOURCES];
+    bool reads_laps;                            /* Its source can read the events more than once. */
     struct tally tallies[WEIR_MAX_PARALLELISM]; /* One for each task of the sink. */
 };
 
 struct outcome {
     double seconds;
     struct tally tally;
+    uint64_t checkpoints;
+    double longest_pause; /* The most seconds that a task spent on saving at once. */
 };
 
 struct workload {

@@ -48,6 +48,22 @@ class Benchmarks(unittest.TestCase):
         self.assertEqual((report["engine"], report["events"]), ("weir", 40000))
         self.assertAlmostEqual(report["events_per_second"] * report["seconds"], 40000, delta=4000)
 
+    def test_laps_and_checkpoints_change_no_result(self):
+        names = ["tumble", "session", "keyed", "interval-join"]
+        found = reports(*names, "--events", "30001", "--laps", "4", "--checkpoint-every", "1ms",
+                        "--verify")
+        self.assertEqual(list(found), names)
+        for report in found.values():
+            self.assertEqual(report["events"], 8 * 30001)
+            self.assertGreater(report["checkpoints"], 0)
+            self.assertIn("longest_pause_seconds", report)
+
+    def test_a_workload_that_cannot_run_laps_says_so(self):
+        for name in ("csv", "string-key"):
+            done = run(name, "--events", "10", "--laps", "2")
+            self.assertEqual(done.returncode, 1)
+            self.assertIn("--laps", done.stderr)
+
     def test_without_json_it_prints_a_table(self):
         heading, row = run("slide", "--events", "1000", "--verify").stdout.splitlines()
         self.assertIn("M events/s", heading)
