@@ -1,36 +1,12 @@
 """`weir study`: its differences from Flink, its output, and what it says about bad scenarios."""
 
 import itertools
-import json
-import os
 import re
-import subprocess
 import tempfile
 import unittest
 from pathlib import Path
 
-MANUAL = Path(__file__).resolve().parents[2] / "docs" / "study.md"
-JOB = "window tumbling 5s\nsource A bound 0s\n"
-
-
-def run(*arguments, scenario=b"", **options):
-    data = scenario.encode() if isinstance(scenario, str) else scenario
-    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | options
-    return subprocess.run([os.environ["WEIR"], "study", *arguments], input=data, **options)
-
-
-def play(scenario, *arguments):
-    done = run("-", "--json", *arguments, scenario=scenario)
-    assert (done.returncode, done.stderr) == (0, b""), done.stderr
-    return [json.loads(line) for line in done.stdout.splitlines()]
-
-
-def pick(objects, kind, *fields):
-    return [tuple(item[field] for field in fields) for item in objects if item["type"] == kind]
-
-
-def watermarks(scenario):
-    return dict(pick(play(scenario), "watermark", "line", "time"))
+from common import JOB, LESSONS, lesson, pick, play, run, watermarks
 
 
 class DifferencesFromFlink(unittest.TestCase):
@@ -84,18 +60,15 @@ class DifferencesFromFlink(unittest.TestCase):
 
 
 class Output(unittest.TestCase):
-    def test_the_example_in_the_manual_prints_what_the_manual_says(self):
-        scenario, printed = re.findall(r"```\n(.*?)```", MANUAL.read_text("utf-8"), re.DOTALL)
-        self.assertEqual(run("-", scenario=scenario).stdout.decode(), printed)
-
     def test_keys_survive_json(self):
         keys = ['say"hi"', "back\\slash", "\x01\x1b[31m\x7f", "\x9b", "Zoë-東京", "k" * 100_000]
         objects = play(JOB + "".join(f"event A {key} 1s\n" for key in keys))
         self.assertCountEqual(pick(objects, "result", "key"), [(key,) for key in keys])
 
     def test_control_characters_do_not_reach_a_terminal(self):
-        for step in ("event A \x1b[2J\x9b 1s", "idle \x1b[2J\x9b"):
-            done = run("-", scenario=JOB + step)
+        forms = ("event A {} 1s", "idle {}", "# {}", "idle A # {}", "source {0}\nhold {0}")
+        for form in forms:
+            done = run("-", scenario=JOB + form.format("\x1b[2J\x9b"))
             shown = (done.stdout + done.stderr).decode()
             self.assertIn("\\x1b[2J", shown)
             self.assertNotRegex(shown, "[\x1b\x9b]")
@@ -107,6 +80,32 @@ class Output(unittest.TestCase):
         self.assertIn(b"No space left", done.stderr)
 
 
+class Page(unittest.TestCase):
+    def test_the_page_has_the_steps_and_leaves_the_output_as_it_was(self):
+        scenario = (LESSONS / "in-flight.scenario").read_text() + "event A </script><b> 30s\n"
+        for view in ([], ["--json"]):
+            with self.subTest(view), tempfile.TemporaryDirectory() as folder:
+                page = Path(folder, "lesson.html")
+                self.assertEqual(lesson(scenario, "--html", page, *view), lesson(scenario, *view))
+                text = page.read_text()
+                self.assertIn("event B bob 17s", text)
+                self.assertNotIn("</script><b>", text)
+
+    def test_a_page_that_cannot_be_written_is_an_error(self):
+        with tempfile.TemporaryDirectory() as folder:
+            done = run("-", "--html", "absent/lesson.html", scenario=JOB, cwd=folder)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn(b"absent/lesson.html", done.stderr)
+
+    def test_the_page_never_replaces_the_scenario(self):
+        with tempfile.TemporaryDirectory() as folder:
+            Path(folder, "mine").write_text(JOB)
+            done = run("mine", "--html", "./mine", cwd=folder)
+            self.assertEqual(Path(folder, "mine").read_text(), JOB)
+        self.assertEqual(done.returncode, 1)
+        self.assertIn(b"is the scenario", done.stderr)
+
+
 class FilesAsPeopleSaveThem(unittest.TestCase):
     def test_each_form_gives_the_same_output(self):
         clean = "# a comment\n" + JOB + "\nevent A Bob 1s 7\nevent A Bob 6s\n"
@@ -116,6 +115,7 @@ class FilesAsPeopleSaveThem(unittest.TestCase):
             "CR": clean.replace("\n", "\r"),
             "tabs": clean.replace(" ", "\t"),
             "stray spaces": clean.replace(" ", "  ").replace("\n", " \n ").rstrip(" "),
+            "no-break spaces": clean.replace(" ", "\xa0"),
             "no last newline": clean.rstrip(),
             "capitals": clean.replace("event", "Event").replace("tumbling", "TUMBLING"),
             "Latin-1 in a comment": clean.replace("comment", "café").encode("latin-1"),
@@ -139,7 +139,20 @@ class BadScenarios(unittest.TestCase):
 
     def test_a_bad_line_is_named_with_its_cause(self):
         cases = [
-            (JOB + "event A a 1s\nevnt A a 2s", 4, 'not "evnt"'),
+            (JOB + "event A a 1s\nevnt A a 2s", 4, '"evnt"; did you mean "event"?'),
+            (JOB + "maps 17", 3, "from 1 to 16"),
+            (JOB + "idle A\nmaps 2", 4, "before the first step, which is on line 3"),
+            (JOB + "parallelism 2\nparallelism 3", 4, "already set, on line 3"),
+            (JOB + "parallelism 2\nhold A -> window2", 4, "the last goes to window1"),
+            (JOB + "maps 2\nhold A -> window", 4, "the last goes to map1"),
+            (JOB + "maps 2\nhold map2", 4, "neither a source nor a map"),
+            (JOB + "maps 2\nsource map0\nhold map0", 5, "both a source and a map"),
+            (JOB + "release A ->", 3, "the receiver is missing"),
+            (JOB + "wait -1s", 3, "negative"),
+            (JOB + "source B timeout 0s", 3, "more than zero"),
+            (JOB + "source B bound 1s bound 2s", 3, '"bound" does not belong here'),
+            (JOB + "source " + "B" * 256, 3, "at most 255 bytes"),
+            (JOB + "#" * (2**20 + 1), 3, "at most 1048576 bytes"),
             (JOB + "event B a 1s", 3, 'no source "B"'),
             (JOB + "end A\nidle A", 4, "ended on line 3"),
             (JOB + "event A a", 3, "the time is missing"),
@@ -169,7 +182,7 @@ class BadScenarios(unittest.TestCase):
 
     def test_a_bad_file_is_named_with_its_cause(self):
         cases = [
-            ("", "empty"),
+            ("", "no window"),
             ("source A", "no window"),
             ("window tumbling 5s", "no source"),
             (JOB.encode("utf-16"), "UTF-16"),

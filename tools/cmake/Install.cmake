@@ -29,6 +29,7 @@ endif()
 if(WEIR_BUILD_TOOLS)
     install(TARGETS weir weir-bench)
     install(FILES tools/weir/weir.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
+    install(DIRECTORY docs/lessons TYPE DOC)
 endif()
 
 # The targets name their dependencies by linker flag, so the export is the whole package file.

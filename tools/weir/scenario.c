@@ -1,390 +1,316 @@
 #include "scenario.h"
 
-#include <errno.h>
-#include <locale.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "command.h"
-#include "duration.h"
+#include "scenario_declarations.h"
 
-#define BLANKS " \t\f\v"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
-
-struct parser {
-    struct scenario *scenario;
-    size_t line;
-    char *rest;       /* Of the line. */
-    const char *form; /* Of the line's statement, for messages. */
-    size_t lateness_line;
-    size_t step_capacity;
-};
-
-enum range { ANY_SIGN, NOT_NEGATIVE, POSITIVE };
-
-#define FAIL(parser, ...) scenario_complain((parser)->scenario, (parser)->line, __VA_ARGS__)
-
-bool scenario_complain(const struct scenario *scenario, size_t line, const char *format, ...)
+static const char *tier_name(enum tier tier)
 {
-    char message[512];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
-    va_end(arguments);
-
-    return line > 0 ? complain("%s:%zu: %s", scenario->origin, line, message)
-                    : complain("%s: %s", scenario->origin, message);
+    return tier == MAPS ? "map" : "window";
 }
 
-const char *step_name(enum step_kind kind)
+struct task_name task_name(const struct scenario *scenario, struct task_id task)
 {
-    static const char *const names[] = {"event", "watermark", "idle", "end"};
-    return names[kind];
+    struct task_name name;
+    if (task.tier == SOURCES) {
+        memcpy(name.text, scenario->sources[task.index].name, sizeof name.text);
+    } else if (scenario->task_counts[task.tier] == 1) {
+        snprintf(name.text, sizeof name.text, "%s", tier_name(task.tier));
+    } else {
+        snprintf(name.text, sizeof name.text, "%s%zu", tier_name(task.tier), task.index);
+    }
+    return name;
 }
 
-/* ---- Words ---- */
-
-static bool at_end(struct parser *parser)
+enum tier tier_after(const struct scenario *scenario, enum tier tier)
 {
-    parser->rest += strspn(parser->rest, BLANKS);
-    return *parser->rest == '\0';
+    return tier == SOURCES && scenario->task_counts[MAPS] > 0 ? MAPS : WINDOWS;
 }
 
-/* The next word. If there is none, complains that `what` is missing and returns NULL. */
-static const char *take_word(struct parser *parser, const char *what)
+enum tier tier_before(const struct scenario *scenario, enum tier tier)
 {
-    if (at_end(parser)) {
-        FAIL(parser, "the %s is missing (%s)", what, parser->form);
-        return NULL;
-    }
-    char *word = parser->rest;
-    parser->rest += strcspn(word, BLANKS);
-    if (*parser->rest != '\0') {
-        *parser->rest++ = '\0';
-    }
-    return word;
+    return tier == WINDOWS && scenario->task_counts[MAPS] > 0 ? MAPS : SOURCES;
 }
 
-/* Takes the next word only if it is `keyword`. */
-static bool take_keyword(struct parser *parser, const char *keyword)
+bool scenario_is_complete(const struct scenario *scenario, size_t line)
 {
-    size_t length = strlen(keyword);
-    if (at_end(parser) || strcspn(parser->rest, BLANKS) != length ||
-        strncasecmp(parser->rest, keyword, length) != 0) {
-        return false;
+    const struct words *words = &scenario->words;
+    if (scenario->window.line == 0) {
+        return words_complain(words, line, "there is no window (such as: window tumbling 5s)");
     }
-    parser->rest += length;
-    return true;
+    return scenario->task_counts[SOURCES] > 0 ||
+           words_complain(words, line, "there is no source (such as: source A bound 3s)");
 }
 
-static bool take_duration(struct parser *parser, const char *what, enum range range,
-                          weir_duration *duration)
+void scenario_take_back_window(struct scenario *scenario)
 {
-    const char *word = take_word(parser, what);
-    if (!word) {
-        return false;
+    scenario->window.line = scenario->first_step_line = 0;
+    for (size_t i = 0; i < scenario->task_counts[SOURCES]; i++) {
+        scenario->sources[i].end_line = 0;
     }
-    if (!parse_duration(word, duration)) {
-        return FAIL(parser,
-                    "the %s \"%.80s\" is not a number with a unit (ms, s, m, h or d), such as 5s, "
-                    "of at most 292 years",
-                    what, word);
-    }
-    if (duration->nanoseconds % WEIR_MILLISECONDS != 0) {
-        return FAIL(parser, "the %s \"%.80s\" is not a whole number of milliseconds", what, word);
-    }
-    if (range != ANY_SIGN && duration->nanoseconds < 0) {
-        return FAIL(parser, "the %s \"%.80s\" is negative", what, word);
-    }
-    if (range == POSITIVE && duration->nanoseconds == 0) {
-        return FAIL(parser, "the %s must be more than zero", what);
-    }
-    return true;
 }
 
-/* Takes "NAME DURATION" if it comes next. */
-static bool take_option(struct parser *parser, const char *name, enum range range,
-                        weir_duration *duration)
+/* ---- Steps ---- */
+
+static bool complain_of_source(const struct scenario *scenario, const char *name)
 {
-    return !take_keyword(parser, name) || take_duration(parser, name, range, duration);
+    struct guess guess = {.typed = name};
+    for (size_t i = 0; i < scenario->task_counts[SOURCES]; i++) {
+        guess_consider(&guess, scenario->sources[i].name);
+    }
+    const struct words *words = &scenario->words;
+    if (guess.best) {
+        return MISTAKE(words, "there is no source \"%.80s\"; did you mean \"%.80s\"?", name,
+                       guess.best);
+    }
+    return MISTAKE(words, "there is no source \"%.80s\" (%s)", name,
+                   scenario->task_counts[SOURCES] > 0
+                       ? words->form
+                       : "declare it first: source NAME bound DURATION");
 }
 
-static bool take_time(struct parser *parser, weir_time *time)
+static bool parse_source_step(struct scenario *scenario, struct step *step)
 {
-    weir_duration since_epoch = {0};
-    bool taken = take_duration(parser, "time", ANY_SIGN, &since_epoch);
-    *time = since_epoch.nanoseconds;
-    return taken;
-}
-
-static bool take_value(struct parser *parser, int64_t *value)
-{
-    const char *word = take_word(parser, "value");
-    if (!word) {
-        return false;
-    }
-    char *end;
-    errno = 0;
-    *value = strtoll(word, &end, 10);
-    return (*end == '\0' && errno == 0) ||
-           FAIL(parser, "the value \"%.80s\" is not a 64-bit integer", word);
-}
-
-/* ---- The job ---- */
-
-static bool parse_window(struct parser *parser)
-{
-    struct scenario_window *window = &parser->scenario->window;
-    if (window->line > 0) {
-        return FAIL(parser, "there is already a window, on line %zu", window->line);
-    }
-    window->line = parser->line;
-    if (take_keyword(parser, "tumbling")) {
-        window->kind = SCENARIO_TUMBLING;
-        parser->form = "window tumbling SIZE [offset DURATION]";
-        return take_duration(parser, "size", POSITIVE, &window->size) &&
-               take_option(parser, "offset", ANY_SIGN, &window->offset);
-    }
-    if (take_keyword(parser, "sliding")) {
-        window->kind = SCENARIO_SLIDING;
-        parser->form = "window sliding SIZE SLIDE [offset DURATION]";
-        return take_duration(parser, "size", POSITIVE, &window->size) &&
-               take_duration(parser, "slide", POSITIVE, &window->slide) &&
-               take_option(parser, "offset", ANY_SIGN, &window->offset);
-    }
-    if (take_keyword(parser, "session")) {
-        window->kind = SCENARIO_SESSION;
-        parser->form = "window session GAP";
-        return take_duration(parser, "gap", POSITIVE, &window->size);
-    }
-    const char *word = take_word(parser, "kind of window");
-    return word && FAIL(parser, "a window is tumbling, sliding or session, not \"%.80s\"", word);
-}
-
-static bool parse_lateness(struct parser *parser)
-{
-    if (parser->lateness_line > 0) {
-        return FAIL(parser, "the lateness is already set, on line %zu", parser->lateness_line);
-    }
-    parser->lateness_line = parser->line;
-    return take_duration(parser, "lateness", NOT_NEGATIVE, &parser->scenario->lateness);
-}
-
-/* The source's number, or the number of sources if there is none of that name. */
-static size_t find_source(const struct scenario *scenario, const char *name)
-{
-    size_t i = 0;
-    while (i < scenario->source_count && strcmp(scenario->sources[i].name, name) != 0) {
-        i++;
-    }
-    return i;
-}
-
-static bool parse_source(struct parser *parser)
-{
-    struct scenario *scenario = parser->scenario;
-    const char *name = take_word(parser, "name");
+    const char *name = take_word(&scenario->words, "source");
     if (!name) {
         return false;
     }
-    if (find_source(scenario, name) < scenario->source_count) {
-        return FAIL(parser, "there is already a source \"%.80s\"", name);
+    if (!find_source(scenario, name, &step->sender.index)) {
+        return complain_of_source(scenario, name);
     }
-    if (scenario->source_count == SCENARIO_MAX_SOURCES) {
-        return FAIL(parser, "a scenario has at most %d sources", SCENARIO_MAX_SOURCES);
-    }
-    struct scenario_source *source = &scenario->sources[scenario->source_count++];
-    source->name = name;
-    return take_option(parser, "bound", NOT_NEGATIVE, &source->bound);
+    size_t end_line = scenario->sources[step->sender.index].end_line;
+    return end_line == 0 ||
+           MISTAKE(&scenario->words, "source \"%.80s\" ended on line %zu", name, end_line);
 }
 
-/* ---- The script ---- */
-
-static struct step *add_step(struct parser *parser, enum step_kind kind, size_t source)
+static bool parse_event(struct scenario *scenario, struct step *step)
 {
-    struct scenario *scenario = parser->scenario;
-    if (scenario->step_count == parser->step_capacity) {
-        parser->step_capacity = 2 * parser->step_capacity + 64;
-        struct step *steps = reallocarray(scenario->steps, parser->step_capacity, sizeof *steps);
-        if (!steps) {
-            FAIL(parser, "out of memory");
-            return NULL;
+    struct words *words = &scenario->words;
+    const char *key = parse_source_step(scenario, step) ? take_word(words, "key") : NULL;
+    if (!key) {
+        return false;
+    }
+    step->key = strdup(key);
+    step->value = 1;
+    return (step->key || MISTAKE(words, "out of memory")) && take_time(words, &step->time) &&
+           (at_line_end(words) || take_integer(words, "value", &step->value));
+}
+
+static bool parse_watermark(struct scenario *scenario, struct step *step)
+{
+    return parse_source_step(scenario, step) && take_time(&scenario->words, &step->time);
+}
+
+static bool parse_wait(struct scenario *scenario, struct step *step)
+{
+    return take_duration(&scenario->words, "wait", POSITIVE, &step->duration);
+}
+
+/* Finds a name such as "map1". The only task of a tier needs no number. */
+static bool find_task(const struct scenario *scenario, enum tier tier, const char *name,
+                      size_t *index)
+{
+    size_t count = scenario->task_counts[tier];
+    for (*index = 0; *index < count; ++*index) {
+        char numbered[32];
+        snprintf(numbered, sizeof numbered, "%s%zu", tier_name(tier), *index);
+        if (strcasecmp(name, numbered) == 0 ||
+            (count == 1 && strcasecmp(name, tier_name(tier)) == 0)) {
+            return true;
         }
-        scenario->steps = steps;
     }
-    if (kind == STEP_END) {
-        scenario->sources[source].end_line = parser->line;
-    }
-    struct step *step = &scenario->steps[scenario->step_count++];
-    *step = (struct step){.line = parser->line, .kind = kind, .source = source, .value = 1};
-    return step;
+    return false;
 }
 
-/* Adds a step of the source that is named next. */
-static struct step *take_step(struct parser *parser, enum step_kind kind)
+static bool take_sender(struct scenario *scenario, struct task_id *sender)
 {
-    const struct scenario *scenario = parser->scenario;
-    const char *name = take_word(parser, "source");
+    struct words *words = &scenario->words;
+    const char *name = take_word(words, "sender");
     if (!name) {
-        return NULL;
-    }
-    size_t source = find_source(scenario, name);
-    if (source == scenario->source_count) {
-        FAIL(parser, "there is no source \"%.80s\" (declare it first: source NAME bound DURATION)",
-             name);
-        return NULL;
-    }
-    if (scenario->sources[source].end_line > 0) {
-        FAIL(parser, "source \"%.80s\" ended on line %zu", name,
-             scenario->sources[source].end_line);
-        return NULL;
-    }
-    return add_step(parser, kind, source);
-}
-
-static bool parse_event(struct parser *parser)
-{
-    struct step *step = take_step(parser, STEP_EVENT);
-    if (!step) {
         return false;
     }
-    step->key = take_word(parser, "key");
-    return step->key && take_time(parser, &step->time) &&
-           (at_end(parser) || take_value(parser, &step->value));
+    size_t source;
+    size_t map;
+    bool is_source = find_source(scenario, name, &source);
+    bool is_map = find_task(scenario, MAPS, name, &map);
+    if (is_source && is_map) {
+        return MISTAKE(words, "\"%s\" is both a source and a map (rename the source)", name);
+    }
+    *sender = is_map ? (struct task_id){MAPS, map} : (struct task_id){SOURCES, source};
+    if (is_source || is_map) {
+        return true;
+    }
+    size_t maps = scenario->task_counts[MAPS];
+    return maps == 0
+               ? complain_of_source(scenario, name)
+               : MISTAKE(words, "\"%.80s\" is neither a source nor a map (the last is map%zu)",
+                         name, maps - 1);
 }
 
-static bool parse_watermark(struct parser *parser)
+static bool parse_channels(struct scenario *scenario, struct step *step)
 {
-    struct step *step = take_step(parser, STEP_WATERMARK);
-    return step && take_time(parser, &step->time);
+    struct words *words = &scenario->words;
+    if (!take_sender(scenario, &step->sender)) {
+        return false;
+    }
+    step->receiver = EVERY_TASK;
+    if (!take_keyword(words, "->") && at_line_end(words)) {
+        return true;
+    }
+    enum tier tier = tier_after(scenario, step->sender.tier);
+    const char *name = take_word(words, "receiver");
+    return name &&
+           (find_task(scenario, tier, name, &step->receiver) ||
+            MISTAKE(words, "no channel goes from there to \"%.80s\" (the last goes to %s%zu)", name,
+                    tier_name(tier), scenario->task_counts[tier] - 1));
 }
 
-static bool parse_idle(struct parser *parser)
+void step_free(struct step *step)
 {
-    return take_step(parser, STEP_IDLE);
-}
-
-static bool parse_end(struct parser *parser)
-{
-    return take_step(parser, STEP_END);
+    free(step->key);
+    free(step->text);
+    free(step->comment);
 }
 
 /* ---- Lines ---- */
 
-static const struct {
+static const struct statement {
     const char *keyword;
     const char *form;
-    bool (*parse)(struct parser *parser);
+    bool (*declare)(struct scenario *scenario);
+    bool (*parse)(struct scenario *scenario, struct step *step);
+    enum step_kind kind;
 } statements[] = {
-    {"window", "window tumbling SIZE, sliding SIZE SLIDE or session GAP", parse_window},
-    {"lateness", "lateness DURATION", parse_lateness},
-    {"source", "source NAME [bound DURATION]", parse_source},
-    {"event", "event SOURCE KEY TIME [VALUE]", parse_event},
-    {"watermark", "watermark SOURCE TIME", parse_watermark},
-    {"idle", "idle SOURCE", parse_idle},
-    {"end", "end SOURCE", parse_end},
+    {"window", "window tumbling SIZE, sliding SIZE SLIDE or session GAP",
+     .declare = declare_window},
+    {"lateness", "lateness DURATION", .declare = declare_lateness},
+    {"source", "source NAME [bound DURATION] [timeout DURATION] [max-jump DURATION]",
+     .declare = declare_source},
+    {"maps", "maps COUNT", .declare = declare_maps},
+    {"parallelism", "parallelism COUNT", .declare = declare_parallelism},
+    {"event", "event SOURCE KEY TIME [VALUE]", .parse = parse_event, .kind = STEP_EVENT},
+    {"watermark", "watermark SOURCE TIME", .parse = parse_watermark, .kind = STEP_WATERMARK},
+    {"idle", "idle SOURCE", .parse = parse_source_step, .kind = STEP_IDLE},
+    {"end", "end SOURCE", .parse = parse_source_step, .kind = STEP_END},
+    {"hold", "hold SENDER [-> RECEIVER]", .parse = parse_channels, .kind = STEP_HOLD},
+    {"release", "release SENDER [-> RECEIVER]", .parse = parse_channels, .kind = STEP_RELEASE},
+    {"wait", "wait DURATION", .parse = parse_wait, .kind = STEP_WAIT},
 };
 
-static bool parse_line(struct parser *parser, char *line)
+#define STATEMENT_COUNT (sizeof statements / sizeof statements[0])
+
+static const struct statement *take_statement(struct words *words)
 {
-    line[strcspn(line, "#")] = '\0';
-    parser->rest = line;
-    if (at_end(parser)) {
-        return true;
-    }
-    if (mbstowcs(NULL, line, 0) == (size_t)-1) {
-        return FAIL(parser, "this line is not UTF-8 (save the file in that encoding)");
-    }
-    for (size_t i = 0; i < sizeof statements / sizeof statements[0]; i++) {
-        if (take_keyword(parser, statements[i].keyword)) {
-            parser->form = statements[i].form;
-            return statements[i].parse(parser) &&
-                   (at_end(parser) || FAIL(parser, "\"%.80s\" does not belong here (%s)",
-                                           take_word(parser, "word"), parser->form));
+    for (size_t i = 0; i < STATEMENT_COUNT; i++) {
+        if (take_keyword(words, statements[i].keyword)) {
+            words->form = statements[i].form;
+            return &statements[i];
         }
     }
-    return FAIL(parser,
-                "a line begins with window, lateness, source, event, watermark, idle or end, not "
-                "\"%.80s\"",
-                take_word(parser, "word"));
+    struct guess guess = {.typed = take_word(words, "statement")};
+    for (size_t i = 0; i < STATEMENT_COUNT; i++) {
+        guess_consider(&guess, statements[i].keyword);
+    }
+    if (guess.best) {
+        MISTAKE(words, "unknown statement \"%.80s\"; did you mean \"%s\"?", guess.typed,
+                guess.best);
+    } else {
+        MISTAKE(words, "unknown statement \"%.80s\" (weir study --help lists them)", guess.typed);
+    }
+    return NULL;
 }
 
-/* Cuts the first line, which ends in LF, CRLF or CR, off `*text`. */
-static char *take_line(char **text)
+static enum reading read_declaration(struct scenario *scenario, const struct statement *statement)
 {
-    char *line = *text;
-    char *end = line + strcspn(line, "\r\n");
-    *text = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
-    *end = '\0';
-    return line;
+    struct words *words = &scenario->words;
+    if (scenario->typed && scenario->first_step_line > 0) {
+        MISTAKE(words, "the job has been running since line %zu, so it is too late for \"%s\"",
+                scenario->first_step_line, statement->keyword);
+        return READ_MISTAKE;
+    }
+    if (!statement->declare(scenario)) {
+        return READ_MISTAKE;
+    }
+    scenario->last_declaration_line = words->line;
+    return READ_DECLARATION;
 }
 
-static bool parse_text(struct scenario *scenario, char *text)
+static enum reading read_step(struct scenario *scenario, const struct statement *statement,
+                              struct step *step)
 {
-    if (strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) {
-        text += strlen(BYTE_ORDER_MARK);
+    struct words *words = &scenario->words;
+    step->kind = statement->kind;
+    if (!statement->parse(scenario, step) || !take_line_end(words) ||
+        (scenario->typed && !scenario_is_complete(scenario, words->line))) {
+        return READ_MISTAKE;
     }
-    struct parser parser = {.scenario = scenario, .line = 1};
-    for (; *text != '\0'; parser.line++) {
-        if (!parse_line(&parser, take_line(&text))) {
-            return false;
-        }
+    if (step->kind == STEP_END) {
+        scenario->sources[step->sender.index].end_line = words->line;
     }
-    if (scenario->window.line == 0) {
-        return scenario_complain(scenario, 0, "there is no window (such as: window tumbling 5s)");
+    scenario->may_hold |= step->kind == STEP_HOLD;
+    if (scenario->first_step_line == 0) {
+        scenario->first_step_line = words->line;
     }
-    if (scenario->source_count == 0) {
-        return scenario_complain(scenario, 0, "there is no source (such as: source A bound 3s)");
-    }
-    for (size_t source = 0; source < scenario->source_count; source++) {
-        if (scenario->sources[source].end_line == 0 && !add_step(&parser, STEP_END, source)) {
-            return false;
-        }
-    }
-    return true;
+    return READ_STEP;
 }
 
-static bool parse_file(struct scenario *scenario, FILE *file)
+static enum reading read_line(struct scenario *scenario, struct step *step)
 {
-    size_t capacity = 0;
-    ssize_t length = getdelim(&scenario->text, &capacity, '\0', file);
-    if (length > 0 && scenario->text[length - 1] == '\0') {
-        return scenario_complain(scenario, 0,
-                                 "this is not UTF-8 text: it has a NUL byte, as UTF-16 does");
+    struct words *words = &scenario->words;
+    step->text = copy_words(words);
+    step->comment = words->comment ? strdup(words->comment) : NULL;
+    if (!step->text || (words->comment && !step->comment)) {
+        MISTAKE(words, "out of memory");
+        return READ_FAILURE;
     }
-    if (!feof(file)) {
-        return scenario_complain(scenario, 0, "%s", strerror(errno));
+    if (at_line_end(words)) {
+        return step->comment ? READ_STEP : READ_DECLARATION;
     }
-    if (length <= 0) {
-        return scenario_complain(scenario, 0, "the scenario is empty");
+    if (mbstowcs(NULL, words->rest, 0) == (size_t)-1) {
+        MISTAKE(words, "this line is not UTF-8 (save the file in that encoding)");
+        return READ_MISTAKE;
     }
-    return parse_text(scenario, scenario->text);
+    if (scenario->typed && take_keyword(words, "help")) {
+        return READ_HELP;
+    }
+    if (scenario->typed && (take_keyword(words, "quit") || take_keyword(words, "exit"))) {
+        return READ_END;
+    }
+    const struct statement *statement = take_statement(words);
+    if (!statement) {
+        return READ_MISTAKE;
+    }
+    return statement->declare ? read_declaration(scenario, statement)
+                              : read_step(scenario, statement, step);
 }
 
-bool scenario_load(struct scenario *scenario, const char *path)
+enum reading scenario_read(struct scenario *scenario, struct step *step)
 {
-    /* Scenarios are UTF-8 whatever the user's locale is. */
-    setlocale(LC_CTYPE, "C.UTF-8");
-
-    if (strcmp(path, "-") == 0) {
-        *scenario = (struct scenario){.origin = "standard input"};
-        return parse_file(scenario, stdin);
+    enum line_outcome outcome = words_next_line(&scenario->words);
+    if (outcome != LINE_READ) {
+        return outcome == LINE_NONE_LEFT ? READ_END : READ_FAILURE;
     }
-    *scenario = (struct scenario){.origin = path};
-    FILE *file = fopen(path, "r");
-    if (!file) {
-        return scenario_complain(scenario, 0, "%s", strerror(errno));
+    *step = (struct step){.line = scenario->words.line, .kind = STEP_REMARK};
+    enum reading reading = read_line(scenario, step);
+    if (reading != READ_STEP) {
+        step_free(step);
     }
-    bool parsed = parse_file(scenario, file);
-    fclose(file);
-    return parsed;
+    return reading;
 }
 
-void scenario_free(struct scenario *scenario)
+bool scenario_open(struct scenario *scenario, const char *path, size_t parallelism)
 {
-    free(scenario->text);
-    free(scenario->steps);
+    *scenario = (struct scenario){.typed = strcmp(path, "-") == 0,
+                                  .task_counts[WINDOWS] = parallelism > 0 ? parallelism : 1,
+                                  .forced_parallelism = parallelism};
+    scenario->may_hold = scenario->typed;
+    return words_open(&scenario->words, path);
+}
+
+void scenario_close(struct scenario *scenario)
+{
+    words_close(&scenario->words);
 }

@@ -2,176 +2,181 @@
 
 #include <errno.h>
 #include <getopt.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-#include <weir/weir.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "command.h"
-#include "study_view.h"
-
-/* The seed decides only the order of the lines within a step. */
-#define SCHEDULE_SEED 1
+#include "study_json.h"
+#include "study_lesson.h"
 
 static const char usage[] =
-    "usage: weir study FILE [--json] [--parallelism N]\n"
+    "Usage: weir study FILE [--json] [--html OUT] [--parallelism N]\n"
+    "Plays a scenario through a real job, one step at a time, and explains each: where the\n"
+    "watermarks stand, what became of the event, what fired, and what waits for whom.\n"
+    "With - as FILE, it takes the steps as they are typed.\n"
     "\n"
-    "Plays a scenario (- for standard input) through a window, step by step, and shows the\n"
-    "watermarks, results and late events that each step sets off.\n"
-    "\n"
-    "  --json           print one JSON object a line\n"
-    "  --parallelism N  run the window as N tasks (1)\n"
-    "\n"
-    "A scenario:\n"
-    "  window tumbling 5s     # or: sliding 10s 5s | session 3s\n"
-    "  lateness 2s\n"
-    "  source A bound 3s\n"
-    "  event A alice 10s 7    # source, key, event time, value\n"
-    "  watermark A 20s\n"
-    "  idle A\n"
+    "  --json           print one JSON object a line in place of the explanation\n"
+    "  --html OUT       also write the run as a page with a time slider\n"
+    "  --parallelism N  run the window as N tasks, whatever the scenario says\n"
+    "\n";
+
+static const char language[] =
+    "First declare the job:\n"
+    "  window tumbling 5s    # or: sliding 10s 5s | session 3s\n"
+    "  source A bound 3s     # it may also have: timeout 30s, max-jump 1h\n"
+    "  lateness 2s           # optional: keep a window this long after it fires\n"
+    "  maps 2                # optional: map0 and map1 between sources and window\n"
+    "  parallelism 2         # optional: window0 and window1\n"
+    "Then take steps:\n"
+    "  event A alice 10s 7   # source, key, event time and, optionally, a value\n"
+    "  watermark A 20s       # raise the source's watermark\n"
+    "  idle A                # stop waiting for it until it speaks again\n"
+    "  wait 30s              # move the clock, for timeouts\n"
+    "  hold A -> map1        # stop a channel; \"hold A\" stops all of A's\n"
+    "  release A -> map1\n"
     "  end A\n";
 
 struct study_options {
     const char *path;
-    const struct study_view *view;
-    size_t parallelism;
+    const char *html;
+    size_t parallelism; /* 0 leaves it to the scenario. */
+    bool json;
     bool help;
 };
 
-struct study {
-    const struct scenario *scenario;
-    const struct study_view *view;
-    weir_job *job;
-    weir_input *inputs[SCENARIO_MAX_SOURCES];
-    size_t line; /* Of the step being played. */
+/* ---- A file: checked whole, then played ---- */
+
+struct script {
+    struct step *steps;
+    size_t count, capacity;
 };
 
-WEIR_TYPE(event_type, struct study_event, WEIR_TIME(struct study_event, time, WEIR_NANOSECONDS),
-          WEIR_FIELD(struct study_event, key), WEIR_FIELD(struct study_event, value));
-
-WEIR_TYPE(result_type, struct study_result,
-          WEIR_TIME(struct study_result, window_start, WEIR_NANOSECONDS),
-          WEIR_TIME(struct study_result, window_end, WEIR_NANOSECONDS),
-          WEIR_FIELD(struct study_result, key), WEIR_FIELD(struct study_result, count),
-          WEIR_FIELD(struct study_result, sum), WEIR_FIELD(struct study_result, min),
-          WEIR_FIELD(struct study_result, max), WEIR_FIELD(struct study_result, firing));
-
-static void show_watermark(size_t task, weir_time watermark, void *user)
+static bool add_step(struct script *script, struct step *step)
 {
-    const struct study *study = user;
-    study->view->watermark(study->line, task, watermark);
+    if (script->count >= script->capacity) {
+        script->capacity = 2 * script->capacity + 64;
+        struct step *steps = reallocarray(script->steps, script->capacity, sizeof *steps);
+        if (!steps) {
+            step_free(step);
+            complain("out of memory");
+            return false;
+        }
+        script->steps = steps;
+    }
+    script->steps[script->count++] = *step;
+    return true;
 }
 
-static void show_results(weir_context *context, const void *records, size_t count, void *user)
+static bool read_script(struct scenario *scenario, struct script *script)
 {
-    (void)context;
-    const struct study *study = user;
-    for (size_t i = 0; i < count; i++) {
-        study->view->result(study->line, (const struct study_result *)records + i);
+    for (;;) {
+        struct step step;
+        enum reading reading = scenario_read(scenario, &step);
+        if (reading == READ_END) {
+            return scenario_is_complete(scenario, 0);
+        }
+        if (reading == READ_STEP ? !add_step(script, &step) : reading != READ_DECLARATION) {
+            return false;
+        }
     }
 }
 
-static void show_late(weir_context *context, const void *records, size_t count, void *user)
+static bool play_file(struct scenario *scenario, struct study *study)
 {
-    (void)context;
-    const struct study *study = user;
-    for (size_t i = 0; i < count; i++) {
-        study->view->late(study->line, (const struct study_event *)records + i);
+    struct script script = {0};
+    bool playing = read_script(scenario, &script) && study_start(study);
+    for (size_t i = 0; i < script.count; i++) {
+        playing = playing && study_play(study, &script.steps[i]);
+        step_free(&script.steps[i]);
     }
+    free(script.steps);
+    return playing && study_finish(study);
 }
 
-/* A bound belongs to a source and not to an input, so each input has a source of its own. */
-static weir_stream *add_sources(struct study *study)
+/* ---- Standard input: each line is played as it comes, and a mistake costs only its line ---- */
+
+static enum reading play_typed(struct scenario *scenario, struct study *study, struct step *step)
 {
-    weir_stream *all = NULL;
-    for (size_t i = 0; i < study->scenario->source_count; i++) {
-        weir_stream *source = weir_from_inputs(study->job, &event_type);
-        weir_set_event_time(source, "time", study->scenario->sources[i].bound);
-        weir_allow_idle(source);
-        study->inputs[i] = weir_add_input(source);
-        all = i == 0 ? source : weir_union(all, source);
+    if (step->kind == STEP_REMARK || study->job || study_start(study)) {
+        return study_play(study, step) ? READ_STEP : READ_FAILURE;
     }
-    return all;
-}
-
-static weir_stream *add_window(weir_stream *keyed, const struct scenario_window *shape)
-{
-    if (shape->kind == SCENARIO_SESSION) {
-        return weir_session(keyed, shape->size);
+    if (!study->window_refused) {
+        return READ_FAILURE;
     }
-    weir_stream *window = shape->kind == SCENARIO_SLIDING
-                              ? weir_sliding(keyed, shape->size, shape->slide)
-                              : weir_tumbling(keyed, shape->size);
-    weir_set_offset(window, shape->offset);
-    return window;
+    scenario_take_back_window(scenario);
+    MISTAKE(&scenario->words, "declare another window, and then take this step again");
+    return READ_MISTAKE;
 }
 
-static void build_job(struct study *study)
+static bool play_input(struct scenario *scenario, struct study *study, bool json)
 {
-    weir_stream *keyed = weir_key_by(add_sources(study), "key");
-    weir_stream *window = add_window(keyed, &study->scenario->window);
-    weir_set_lateness(window, study->scenario->lateness);
-    weir_set_result_type(window, &result_type);
-    weir_aggregate(window, "count", WEIR_COUNT, NULL);
-    weir_aggregate(window, "sum", WEIR_SUM, "value");
-    weir_aggregate(window, "min", WEIR_MIN, "value");
-    weir_aggregate(window, "max", WEIR_MAX, "value");
-
-    /* Sinks that run inside the window's tasks show a result before the watermark that fired it. */
-    weir_set_concurrent(weir_to_callback(window, show_results, study));
-    weir_set_concurrent(weir_to_callback(weir_side(window, WEIR_LATE), show_late, study));
-    weir_on_watermark(window, show_watermark, study);
-}
-
-static weir_status send_step(weir_input *input, const struct step *step)
-{
-    switch (step->kind) {
-    case STEP_EVENT:
-        return weir_push(
-            input, &(struct study_event){step->time, {step->key, strlen(step->key)}, step->value},
-            1);
-    case STEP_WATERMARK:
-        return weir_input_watermark(input, step->time);
-    case STEP_IDLE:
-        return weir_input_idle(input);
-    default:
-        return weir_input_end(input);
+    bool at_keyboard = isatty(STDIN_FILENO);
+    if (at_keyboard) {
+        fputs("Declare a window and a source, then take steps. \"help\" shows how; Ctrl-D ends.\n",
+              stderr);
     }
-}
-
-static bool play_step(struct study *study, const struct step *step)
-{
-    study->line = step->line;
-    if (study->view->step) {
-        study->view->step(study->scenario, step);
+    bool flawless = true;
+    for (enum reading reading = READ_DECLARATION; reading != READ_END;) {
+        if (fflush(stdout) != 0) {
+            return true; /* Nobody is reading, which the caller looks into. */
+        }
+        if (at_keyboard) {
+            fprintf(stderr, "%zu> ", scenario->words.line + 1);
+            fflush(stderr);
+        }
+        struct step step;
+        reading = scenario_read(scenario, &step);
+        if (reading == READ_STEP) {
+            reading = play_typed(scenario, study, &step);
+            step_free(&step);
+        } else if (reading == READ_HELP) {
+            fputs(language, json ? stderr : stdout);
+        }
+        if (reading == READ_FAILURE) {
+            return false;
+        }
+        flawless &= reading != READ_MISTAKE;
     }
-    return send_step(study->inputs[step->source], step) == WEIR_OK &&
-           weir_driver_settle(study->job) == WEIR_OK;
+    if (at_keyboard && feof(stdin)) {
+        fputc('\n', stderr);
+    }
+    if (at_keyboard && !study->job) {
+        return true;
+    }
+    /* A person has seen their mistakes and made up for them. A script has not. */
+    return (study->job || (scenario_is_complete(scenario, 0) && study_start(study))) &&
+           study_finish(study) && (flawless || at_keyboard);
 }
 
-static bool play(const struct scenario *scenario, const struct study_options *options)
+static bool is_same_file(const char *path, FILE *file)
 {
-    /* The parser has checked all but the window's shape, so a refusal is about that line. */
+    struct stat named;
+    struct stat opened;
+    return stat(path, &named) == 0 && fstat(fileno(file), &opened) == 0 && S_ISREG(named.st_mode) &&
+           named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+}
+
+static bool play(struct scenario *scenario, const struct study_options *options)
+{
+    if (options->html && is_same_file(options->html, scenario->words.file)) {
+        return complain("--html %s is the scenario itself (name another file)", options->html);
+    }
+    struct lesson lesson;
     struct study study = {.scenario = scenario,
-                          .view = options->view,
-                          .job = weir_job_new(),
-                          .line = scenario->window.line};
-    weir_job_set_parallelism(study.job, options->parallelism);
-    build_job(&study);
-
-    bool playing = weir_driver_start(study.job, SCHEDULE_SEED) == WEIR_OK;
-    for (size_t i = 0; playing && i < scenario->step_count; i++) {
-        playing = play_step(&study, &scenario->steps[i]);
-    }
-    bool played = playing && weir_job_wait(study.job) == WEIR_OK;
-    if (!played) {
-        fflush(stdout);
-        scenario_complain(scenario, study.line, "%s", weir_job_error(study.job));
-    }
-    weir_job_free(study.job);
+                          .html = options->html,
+                          .view = options->json ? &json_view : &lesson_view,
+                          .viewer = &lesson};
+    bool played = lesson_init(&lesson, scenario) &&
+                  (scenario->typed ? play_input(scenario, &study, options->json)
+                                   : play_file(scenario, &study));
+    study_free(&study);
+    lesson_free(&lesson);
     return played;
 }
+
+/* ---- The command line ---- */
 
 static bool parse_parallelism(const char *text, size_t *parallelism)
 {
@@ -188,6 +193,7 @@ static bool parse_study_options(int argc, char **argv, struct study_options *opt
 {
     static const struct option known[] = {
         {"json", no_argument, NULL, 'j'},
+        {"html", required_argument, NULL, 'o'},
         {"parallelism", required_argument, NULL, 'p'},
         {"help", no_argument, NULL, 'h'},
         {0},
@@ -198,7 +204,9 @@ static bool parse_study_options(int argc, char **argv, struct study_options *opt
             return true;
         }
         if (option == 'j') {
-            options->view = &json_view;
+            options->json = true;
+        } else if (option == 'o') {
+            options->html = optarg;
         } else if (option != 'p' || !parse_parallelism(optarg, &options->parallelism)) {
             return false;
         }
@@ -212,19 +220,20 @@ static bool parse_study_options(int argc, char **argv, struct study_options *opt
 
 int study_main(int argc, char **argv)
 {
-    struct study_options options = {.view = &plain_view, .parallelism = 1};
+    struct study_options options = {0};
     if (!parse_study_options(argc, argv, &options)) {
         fputs("Try \"weir study --help\".\n", stderr);
         return EXIT_USAGE;
     }
+    bool played = true;
     if (options.help) {
-        fputs(usage, stdout);
-        return EXIT_DONE;
+        printf("%s%s", usage, language);
+    } else {
+        struct scenario scenario;
+        played = scenario_open(&scenario, options.path, options.parallelism) &&
+                 play(&scenario, &options);
+        scenario_close(&scenario);
     }
-
-    struct scenario scenario;
-    bool played = scenario_load(&scenario, options.path) && play(&scenario, &options);
-    scenario_free(&scenario);
     if ((fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE) {
         complain("standard output: %s", strerror(errno));
         return EXIT_FAILED;

@@ -1,0 +1,9 @@
+/* `weir study --json`: one object a line, on standard output. */
+#ifndef WEIR_TOOL_STUDY_JSON_H
+#define WEIR_TOOL_STUDY_JSON_H
+
+#include "study_job.h"
+
+extern const struct study_view json_view;
+
+#endif

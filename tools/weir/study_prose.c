@@ -1,0 +1,119 @@
+#include "study_prose.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdlib.h>
+
+#include "command.h"
+
+#define LABEL_WIDTH 9
+#define MINUTE (INT64_C(60) * WEIR_SECONDS)
+
+void set_style(struct prose *prose, enum style style)
+{
+    if (prose->styled) {
+        fprintf(prose->out, "\033[%dm", (int)style);
+    }
+}
+
+void say(struct prose *prose, const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        prose->out_of_memory = true;
+        return;
+    }
+    print_inert(prose->out, (weir_str){text, (size_t)length});
+    free(text);
+}
+
+void begin_row(struct prose *prose, const char *label)
+{
+    say(prose, "  %-*s ", LABEL_WIDTH, label);
+}
+
+void end_line(struct prose *prose)
+{
+    fputc('\n', prose->out);
+}
+
+void continue_row(struct prose *prose)
+{
+    end_line(prose);
+    begin_row(prose, "");
+}
+
+/* Sums are easiest to follow in one unit, so small times stay in seconds unless windows do not. */
+static bool stays_in_seconds(const struct prose *prose, int64_t magnitude)
+{
+    bool minutes = prose->scenario->window.size.nanoseconds % MINUTE == 0;
+    return magnitude < (minutes ? MINUTE : 10 * MINUTE);
+}
+
+static void write_seconds(char *text, int64_t nanoseconds)
+{
+    int64_t fraction = nanoseconds % WEIR_SECONDS / WEIR_MILLISECONDS;
+    text += sprintf(text, "%" PRId64, nanoseconds / WEIR_SECONDS);
+    if (fraction > 0) {
+        text += sprintf(text, ".%03" PRId64, fraction);
+        while (text[-1] == '0') {
+            text--;
+        }
+    }
+    sprintf(text, "s");
+}
+
+struct phrase time_phrase(const struct prose *prose, weir_time time)
+{
+    static const struct {
+        char letter;
+        int64_t length;
+    } units[] = {{'d', 1440 * MINUTE}, {'h', 60 * MINUTE}, {'m', MINUTE}};
+
+    if (time == WEIR_TIME_MIN || time == WEIR_TIME_MAX) {
+        return time == WEIR_TIME_MIN ? (struct phrase){"none"} : (struct phrase){"forever"};
+    }
+    struct phrase phrase = {"-"};
+    char *end = phrase.text + (time < 0);
+    int64_t rest = imaxabs(time);
+    if (rest > 0 && rest < WEIR_SECONDS) {
+        sprintf(end, "%" PRId64 "ms", rest / WEIR_MILLISECONDS);
+        return phrase;
+    }
+    bool in_seconds = stays_in_seconds(prose, rest);
+    for (size_t i = 0; !in_seconds && i < sizeof units / sizeof units[0]; i++) {
+        if (rest >= units[i].length) {
+            end += sprintf(end, "%" PRId64 "%c", rest / units[i].length, units[i].letter);
+            rest %= units[i].length;
+        }
+    }
+    if (in_seconds || rest > 0) {
+        write_seconds(end, rest);
+    }
+    return phrase;
+}
+
+struct phrase span_phrase(const struct prose *prose, weir_time start, weir_time end)
+{
+    struct phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "[%.32s, %.32s)", TIME(prose, start),
+             TIME(prose, end));
+    return phrase;
+}
+
+struct phrase expiry_phrase(const struct prose *prose, weir_time end)
+{
+    weir_duration lateness = prose->scenario->lateness;
+    if (lateness.nanoseconds == 0) {
+        return time_phrase(prose, end);
+    }
+    struct phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%.32s (%.32s + lateness %.32s)",
+             TIME(prose, weir_after(end, lateness)), TIME(prose, end),
+             TIME(prose, lateness.nanoseconds));
+    return phrase;
+}
