@@ -96,7 +96,7 @@ int main(void)
         {"numbers", add_number_tests}, {"timestamps", add_timestamp_tests},
         {"text", add_text_tests},      {"csv", add_csv_tests},
         {"json", add_json_tests},      {"sources", add_source_tests},
-        {"sinks", add_sink_tests},
+        {"sinks", add_sink_tests},     {"messages", add_message_tests},
     };
     const char *temporary = getenv("TMPDIR");
     if (asprintf(&scratch, "%s/weir-XXXXXX", temporary ? temporary : "/tmp") < 0 ||

@@ -35,5 +35,6 @@ void add_csv_tests(TCase *tests);
 void add_json_tests(TCase *tests);
 void add_source_tests(TCase *tests);
 void add_sink_tests(TCase *tests);
+void add_message_tests(TCase *tests);
 
 #endif

@@ -123,31 +123,24 @@ static bool make_values(struct cells *cells, size_t count)
     return cells->values != NULL;
 }
 
-struct cells *cells_of(weir_context *context, struct writer *writer)
+struct cells *cells_new(struct writer *writer)
 {
-    struct cells *cells = weir_local(context);
+    struct cells *cells = calloc(1, sizeof *cells);
     if (cells) {
-        return cells;
-    }
-    cells = calloc(1, sizeof *cells);
-    if (cells) {
-        weir_set_local(context, cells);
         cells->writer = writer;
         cells->names = writer_columns(writer, &cells->count);
         cells->times = calloc(cells->count + 1, sizeof *cells->times);
     }
     if (!cells || !cells->times || writer->columns.failed || !make_values(cells, cells->count)) {
-        cells_close(context, writer);
+        cells_free(cells);
         job_out_of_memory(writer->endpoint.job);
         return NULL;
     }
     return cells;
 }
 
-void cells_close(weir_context *context, void *writer)
+void cells_free(struct cells *cells)
 {
-    (void)writer;
-    struct cells *cells = weir_local(context);
     if (cells) {
         bytes_free(&cells->text);
         bytes_free(&cells->room);
@@ -156,8 +149,22 @@ void cells_close(weir_context *context, void *writer)
         string_pool_free(&cells->strings);
         free(cells->times);
         free(cells);
-        weir_set_local(context, NULL);
     }
+}
+
+struct cells *cells_of(weir_context *context, struct writer *writer)
+{
+    if (!weir_local(context)) {
+        weir_set_local(context, cells_new(writer));
+    }
+    return weir_local(context);
+}
+
+void cells_close(weir_context *context, void *writer)
+{
+    (void)writer;
+    cells_free(weir_local(context));
+    weir_set_local(context, NULL);
 }
 
 /* ---- Fields ---- */

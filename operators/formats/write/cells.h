@@ -27,7 +27,11 @@ struct cells {
     struct string_pool strings;
 };
 
-/* The task's workspace, made on first use. NULL, with an error, when out of memory. */
+/* NULL, with an error, when out of memory. */
+struct cells *cells_new(struct writer *writer);
+void cells_free(struct cells *cells);
+
+/* The task's workspace, made on first use. */
 struct cells *cells_of(weir_context *context, struct writer *writer);
 
 /* A close hook. */

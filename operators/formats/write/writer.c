@@ -43,7 +43,7 @@ static bool choose_format(struct writer *writer, const char *path, weir_format f
     return !fault;
 }
 
-weir_stream *weir_to_file(weir_stream *stream, const char *path, weir_format format)
+struct writer *writer_new(weir_stream *stream)
 {
     const weir_type *type = weir_stream_type(stream);
     if (!type) {
@@ -57,6 +57,16 @@ weir_stream *weir_to_file(weir_stream *stream, const char *path, weir_format for
     }
     pthread_mutex_init(&writer->lock, NULL);
     writer->table_name = "results";
+    return writer;
+}
+
+weir_stream *weir_to_file(weir_stream *stream, const char *path, weir_format format)
+{
+    struct writer *writer = writer_new(stream);
+    if (!writer) {
+        return NULL;
+    }
+    weir_job *job = writer->endpoint.job;
     if (!path || !*path) {
         weir_job_fail(job, WEIR_INVALID, "an output needs a file's name, or \"-\"");
         return NULL;

@@ -46,6 +46,9 @@ struct writer {
     bool has_committed;
 };
 
+/* A writer for the records of `stream`, with no format, file or hooks. NULL on an error. */
+struct writer *writer_new(weir_stream *stream);
+
 /* Each makes the stream and gives the endpoint its hooks. */
 weir_stream *text_sink_connect(struct writer *writer, weir_stream *stream);
 weir_stream *sqlite_sink_connect(struct writer *writer, weir_stream *stream);
