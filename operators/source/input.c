@@ -27,7 +27,6 @@ struct weir_input {
      * `busy`. So the reader never ends the split under a call that is going ahead. */
     _Atomic bool busy;
     _Atomic bool ended;
-    _Atomic bool blocked;
     _Atomic(struct waker *) sleeper; /* Left by the reader when it finds nothing. */
 };
 
@@ -77,7 +76,7 @@ static weir_read_result read_input(weir_context *context, size_t split, void *us
 
     bool freed = false;
     bool dry = read_frames(context, input->channel, &freed);
-    if (freed && atomic_exchange(&input->blocked, false)) {
+    if (freed) {
         sem_post(&input->room);
     }
     if (!dry) {
@@ -159,10 +158,7 @@ static bool wait_for_room(weir_input *input, size_t size, bool committed)
             return false;
         }
         wake_reader(input);
-        atomic_exchange(&input->blocked, true);
-        if (!has_room(input, size)) {
-            wait_once(input);
-        }
+        wait_once(input);
     }
     return true;
 }

@@ -2,7 +2,7 @@
 
 #include "runtime/job.h"
 
-/* Several turns long, so that tasks that run at the same rate never pause. */
+/* At least two turns long, so that tasks that run at the same rate never pause. */
 enum { STRIDE_BATCHES = 2 * TURN_BATCHES };
 
 struct pacer {
@@ -53,8 +53,9 @@ static void note_progress(struct pace *pace, struct mark mark)
     pace->progress = mark_is_last(mark) ? STAMP_LAST : mark.progress;
     pace->records_past_milestone += pace->records;
     pace->waiting_ahead += pace->waiting_records;
+    size_t two_turns = 2 * pace->records;
     pace->records = pace->waiting_records = 0;
-    if (pace->records_past_milestone >= stride(pace)) {
+    if (pace->records_past_milestone >= max_size(stride(pace), two_turns)) {
         pace->milestones[0] = pace->milestones[1];
         pace->milestones[1] = pace->progress;
         pace->records_past_milestone = 0;

@@ -371,6 +371,19 @@ static void set_alarm(struct reader *reader)
     stage_wake_at(&reader->stage, alarm);
 }
 
+/* Every turn ends by waking the receivers with a mark. A replay is in no hurry for that, so where
+ * batches are quick it takes more of them. */
+static bool turn_is_over(const struct reader *reader, size_t served, weir_time started)
+{
+    enum { REPLAY_TURN = 400 * WEIR_MICROSECONDS, MOST_BATCHES = 8 * TURN_BATCHES };
+    const struct stage *stage = &reader->stage;
+    if (served == 0 || served % TURN_BATCHES != 0) {
+        return stage_must_yield(stage);
+    }
+    return !reader->source->finite || stage->node->job->driven || served == MOST_BATCHES ||
+           stage_now(stage) - started >= REPLAY_TURN;
+}
+
 static bool poll_reader(struct stage *stage)
 {
     struct reader *reader = (struct reader *)stage;
@@ -381,7 +394,7 @@ static bool poll_reader(struct stage *stage)
     }
     weir_time now = stage_now(stage);
     struct split *split = choose_split(reader, now);
-    for (size_t served = 0; split && served < TURN_BATCHES && !stage_must_yield(stage); served++) {
+    for (size_t served = 0; split && !turn_is_over(reader, served, now); served++) {
         serve_split(reader, split);
         split = choose_split(reader, now);
         if (stage->node->blocking && split && split->lent_count == 0) {

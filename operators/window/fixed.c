@@ -65,20 +65,51 @@ static size_t first_closed_from(const struct fixed_store *fixed, wide_int end)
     return low;
 }
 
-static struct slice *closed_slice_at(struct fixed_store *fixed, const struct cell *cell)
+/* Leaves as many places before the closed slices as there are of them. */
+static void make_room_in_front(struct fixed_store *fixed)
 {
     struct slice_list *closed = &fixed->closed;
-    size_t at = first_closed_from(fixed, cell->last_end);
-    at += at < closed->count &&
-          closed->items[at]->cell.start < cell->start; /* Two can share an end. */
-    if (at == closed->count || closed->items[at]->cell.start != cell->start) {
-        struct slice *slice = slices_new(&fixed->slices, cell);
+    size_t count = closed->count;
+    closed->items = memory_grow(&fixed->store.stage->memory, closed->items, sizeof(struct slice *),
+                                &closed->capacity, 2 * count);
+    memcpy(closed->items + count, closed->items, count * sizeof(struct slice *));
+    fixed->expired = count;
+    closed->count = 2 * count;
+}
+
+/* Moves whichever side is shorter, so that input which runs backwards is no slower than the usual.
+ */
+static void insert_closed(struct fixed_store *fixed, size_t at, struct slice *slice)
+{
+    struct slice_list *closed = &fixed->closed;
+    size_t before = at - fixed->expired;
+    size_t after = closed->count - at;
+    if (before < after) {
+        if (fixed->expired == 0) {
+            make_room_in_front(fixed);
+        }
+        struct slice **first = closed->items + --fixed->expired;
+        memmove(first, first + 1, before * sizeof(struct slice *));
+        first[before] = slice;
+    } else {
         APPEND(&fixed->store.stage->memory, *closed) = slice;
-        memmove(closed->items + at + 1, closed->items + at,
-                (closed->count - 1 - at) * sizeof(struct slice *));
+        memmove(closed->items + at + 1, closed->items + at, after * sizeof(struct slice *));
         closed->items[at] = slice;
     }
-    return closed->items[at];
+}
+
+static struct slice *closed_slice_at(struct fixed_store *fixed, const struct cell *cell)
+{
+    const struct slice_list *closed = &fixed->closed;
+    size_t at = first_closed_from(fixed, cell->last_end);
+    /* Two slices can share their last window. */
+    at += at < closed->count && closed->items[at]->cell.start < cell->start;
+    if (at < closed->count && closed->items[at]->cell.start == cell->start) {
+        return closed->items[at];
+    }
+    struct slice *slice = slices_new(&fixed->slices, cell);
+    insert_closed(fixed, at, slice);
+    return slice;
 }
 
 static void expire(struct fixed_store *fixed, wide_int watermark)
@@ -92,7 +123,7 @@ static void expire(struct fixed_store *fixed, wide_int watermark)
                                   &slice->table);
         slices_recycle(&fixed->slices, slice);
     }
-    if (fixed->expired > closed->count / 2) {
+    if (fixed->expired > closed->count / 4 * 3) {
         closed->count -= fixed->expired;
         memmove(closed->items, closed->items + fixed->expired,
                 closed->count * sizeof(struct slice *));
@@ -249,40 +280,73 @@ static void fire_early(struct store *store)
 
 /* ---- Stragglers ---- */
 
-/* Fires the key's sliding windows that end from `first_end` to `last_end`. */
+/* One key's blocks in a run of closed slices. */
+struct key_parts {
+    const struct cell **cells;
+    const char **blocks;
+    size_t count;
+};
+
+static struct key_parts find_parts(struct fixed_store *fixed, const char *key, wide_int first_end,
+                                   wide_int last_end)
+{
+    struct stage *stage = fixed->store.stage;
+    size_t from = first_closed_from(fixed, first_end);
+    size_t room = first_closed_from(fixed, last_end + fixed->store.window->grid.size) - from;
+    struct key_parts parts = {stage_scratch(stage, room * sizeof(struct cell *)),
+                              stage_scratch(stage, room * sizeof(char *)), 0};
+    for (size_t i = from; i < from + room && fixed->closed.items[i]->cell.first_end <= last_end;
+         i++) {
+        parts.cells[parts.count] = &fixed->closed.items[i]->cell;
+        parts.blocks[parts.count] = table_find(&fixed->closed.items[i]->table, key);
+        parts.count += parts.blocks[parts.count] != NULL;
+    }
+    return parts;
+}
+
+static void merge_parts(struct store *store, char *total, const struct key_parts *parts,
+                        size_t first, size_t end)
+{
+    for (size_t i = first; i < end; i++) {
+        aggregation_merge_one(&store->window->aggregation, store->stage, total, parts->blocks[i]);
+    }
+}
+
+/* Fires the key's sliding windows that end from `first_end` to `last_end`. The parts that are in
+ * all of them, of which the straggler's is one, are merged just once. */
 static void refire_overlapping(struct fixed_store *fixed, const char *key, wide_int first_end,
                                wide_int last_end)
 {
-    struct stage *stage = fixed->store.stage;
-    const struct aggregation *aggregation = &fixed->store.window->aggregation;
-    size_t from = first_closed_from(fixed, first_end);
-    size_t room = fixed->closed.count - from;
-    const struct cell **cells = stage_scratch(stage, room * sizeof(struct cell *));
-    const char **parts = stage_scratch(stage, room * sizeof *parts);
-    char **totals = stage_scratch(stage, room * sizeof *totals);
-    char *total = memset(stage_scratch(stage, aggregation->block_size), 0, aggregation->block_size);
-
-    size_t count = 0;
-    for (size_t i = from;
-         i < fixed->closed.count && fixed->closed.items[i]->cell.first_end <= last_end; i++) {
-        cells[count] = &fixed->closed.items[i]->cell;
-        parts[count] = table_find(&fixed->closed.items[i]->table, key);
-        totals[count] = total;
-        count += parts[count] != NULL;
+    struct store *store = &fixed->store;
+    const struct aggregation *aggregation = &store->window->aggregation;
+    struct key_parts parts = find_parts(fixed, key, first_end, last_end);
+    size_t shared_first = 0;
+    size_t shared_end = 0;
+    for (size_t i = 0; i < parts.count; i++) {
+        shared_first += parts.cells[i]->last_end < last_end;
+        shared_end += parts.cells[i]->first_end <= first_end;
     }
+    size_t size = aggregation->block_size;
+    char *shared = memset(stage_scratch(store->stage, 2 * size), 0, 2 * size);
+    char *total = shared + size;
+    merge_parts(store, shared, &parts, shared_first, shared_end);
+
     size_t first = 0;
-    size_t last = 0;
-    for (wide_int end = first_end; end <= last_end; end += fixed->store.window->grid.slide) {
-        while (first < count && cells[first]->last_end < end) {
+    size_t last = shared_end;
+    for (wide_int end = first_end; end <= last_end; end += store->window->grid.slide) {
+        while (first < shared_first && parts.cells[first]->last_end < end) {
             first++;
         }
-        while (last < count && cells[last]->first_end <= end) {
+        while (last < parts.count && parts.cells[last]->first_end <= end) {
             last++;
         }
-        aggregation_merge(aggregation, stage, totals, parts + first, last - first);
+        aggregation_merge_one(aggregation, store->stage, total, shared);
+        merge_parts(store, total, &parts, first, shared_first);
+        merge_parts(store, total, &parts, shared_end, last);
         emit_window(fixed, end, WEIR_FIRED_LATE, &key, &(const char *){total}, 1);
-        aggregation_clear(aggregation, stage, total);
+        aggregation_clear(aggregation, store->stage, total);
     }
+    aggregation_clear(aggregation, store->stage, shared);
 }
 
 /* Triage has found that some window of the record has fired, and that not all have expired. */

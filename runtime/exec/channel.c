@@ -3,6 +3,8 @@
 /* Set in `published` once no more will be added. */
 #define SEALED (SIZE_MAX / 2 + 1)
 
+enum { FIRST_PACKET_SIZE = 1024 };
+
 struct packet {
     /* Stored with release after the frames below it are complete, and loaded with acquire. */
     _Atomic size_t published;
@@ -34,6 +36,7 @@ struct channel *channel_new(struct memory *memory, size_t capacity, size_t packe
     channel->writer.queue_end = &channel->writer.queued;
     channel->writer.capacity = capacity;
     channel->writer.packet_size = packet_size;
+    channel->writer.next_size = FIRST_PACKET_SIZE / 4;
     channel->writer.memory = memory;
     return channel;
 }
@@ -67,12 +70,15 @@ static struct packet *take_packet(struct channel *channel, size_t needed)
     if (packet) {
         channel->writer.spare = packet->next;
         channel->writer.spare_count--;
-        if (packet->room >= needed) {
+        if (packet->room >= max_size(needed, channel->writer.packet_size)) {
             return packet;
         }
         free_packet(channel, packet);
     }
-    size_t room = max_size(channel->writer.packet_size, needed + needed / 4);
+    /* Packets start small, because most channels of a wide job carry little. */
+    channel->writer.next_size =
+        min_size(4 * channel->writer.next_size, channel->writer.packet_size);
+    size_t room = max_size(channel->writer.next_size, needed + needed / 4);
     packet = memory_try(channel->writer.memory, sizeof *packet + room);
     if (packet) {
         packet->room = room;
@@ -102,9 +108,15 @@ bool channel_fits(const struct channel *channel, size_t size)
     return channel->writer.open && channel->writer.used + frame_size(size) <= channel->writer.room;
 }
 
+/* Both sides exchange `writer_waits`, so either the second look here finds the packet or the reader
+ * finds the flag. */
 bool channel_has_room(struct channel *channel)
 {
     reclaim(channel);
+    if (channel->writer.in_flight == channel->writer.capacity) {
+        atomic_exchange(&channel->writer_waits, true);
+        reclaim(channel);
+    }
     return channel->writer.in_flight < channel->writer.capacity;
 }
 
@@ -168,7 +180,7 @@ const struct frame *channel_peek(struct channel *channel, bool *freed)
         ck_ring_enqueue_spsc(&channel->returning, channel->returning_slots, packet);
         channel->reader.packet = NULL;
         channel->reader.offset = channel->reader.limit = 0;
-        *freed = true;
+        *freed |= atomic_exchange(&channel->writer_waits, false);
     }
     return (const struct frame *)(channel->reader.packet->bytes + channel->reader.offset);
 }

@@ -28,6 +28,7 @@ static inline void *frame_payload(const struct frame *frame)
 struct channel {
     alignas(CACHE_LINE) ck_ring_t outbound;
     alignas(CACHE_LINE) ck_ring_t returning;
+    _Atomic bool writer_waits;
     ck_ring_buffer_t *outbound_slots, *returning_slots;
 
     struct {
@@ -35,7 +36,7 @@ struct channel {
         size_t used, room;
         struct packet *queued, **queue_end; /* Not yet in the ring. The open one may be the last. */
         struct packet *spare;
-        size_t spare_count, in_flight, capacity, packet_size;
+        size_t spare_count, in_flight, capacity, packet_size, next_size;
         struct memory *memory;
     } writer;
 
@@ -69,7 +70,8 @@ bool channel_publish(struct channel *channel);
 
 /* ---- The reader's side ---- */
 
-/* The next frame, or NULL. Sets `*freed` if it gave the writer a packet back. */
+/* The next frame, or NULL. Sets `*freed` if it gave a packet back to a writer that had found no
+ * room. */
 const struct frame *channel_peek(struct channel *channel, bool *freed);
 
 /* Passes the frame that was peeked. It stays valid until the next peek. */

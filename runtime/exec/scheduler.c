@@ -44,10 +44,20 @@ static bool ring(struct lane *lane)
     return unpark_one(lane) && sem_post(&lane->bell) == 0;
 }
 
+/* Workers are woken one at a time, each by the last if work is left, because one is often enough
+ * for a burst of short turns. A call that finds another under way is answered by that one. */
+static void call_worker(struct lane *lane)
+{
+    while (atomic_load(&lane->parked) > 0 && !atomic_exchange(&lane->calling, true) &&
+           !ring(lane)) {
+        atomic_store(&lane->calling, false);
+    }
+}
+
 void task_wake(struct task *task)
 {
     if (atomic_fetch_or(&task->state, WOKEN) == 0) {
-        ring(task->lane);
+        call_worker(task->lane);
     }
 }
 
@@ -131,24 +141,23 @@ static void park(struct lane *lane)
     }
     while (sem_wait(&lane->bell) != 0 && errno == EINTR) {
     }
+    atomic_store(&lane->calling, false);
 }
 
 static void *serve(void *argument)
 {
     struct worker *worker = argument;
     struct lane *lane = worker->lane;
-    struct task *last = NULL;
     while (atomic_load(&lane->unfinished) > 0) {
         struct task *task = claim_next(worker);
         if (!task) {
             park(lane);
             continue;
         }
-        if (last && is_ready(last)) {
-            ring(lane); /* It became ready while running, so nobody has rung for it. */
+        if (atomic_load(&lane->parked) > 0 && has_news(lane)) {
+            call_worker(lane);
         }
         give_turn(task);
-        last = task;
     }
     return NULL;
 }

@@ -20,6 +20,7 @@ struct lane {
 
     _Atomic size_t unfinished;
     _Atomic size_t parked; /* Threads that are waiting on `bell`, or are about to. */
+    _Atomic bool calling;  /* One has been rung for, and has yet to wake. */
     sem_t bell;
 };
 

@@ -103,3 +103,30 @@ TEST(a_sliding_join_pairs_records_in_each_window_that_they_share)
     expect_output(unmatched_on[LEFT], "6 b 1");
     expect_output(unmatched_on[RIGHT], "");
 }
+
+TEST_EACH(a_drain_reports_only_what_the_watermark_has_ruled_out, 2)
+{
+    build_join(variant == 0 ? weir_interval_join : weir_window_join, variant == 0 ? 0 : 10, 10);
+    start();
+    push(LEFT, "1 old, 21 recent");
+    both_reach(22);
+    weir_job_drain(job);
+    expect_ok(weir_job_wait(job));
+    expect_output(unmatched_on[LEFT], "1 old 1");
+}
+
+TEST(a_busy_key_gives_its_pairs_through_the_smallest_channel)
+{
+    enum { COUNT = 600 };
+    weir_job_set_channel_capacity(job, 1);
+    reading *readings = numbered_readings(COUNT);
+    weir_stream *source = weir_from_array(job, &reading_type, readings, COUNT);
+    weir_set_event_time(source, "time", weir_no_bound());
+    weir_stream *join = weir_interval_join(by_sensor(source), by_sensor(source), weir_seconds(-1),
+                                           weir_seconds(1), &reading_type, add_values, NULL);
+    int64_t total = 0;
+    weir_to_callback(join, sum_values, &total);
+    run();
+    expect_stat(join, WEIR_STAT_OUT, COUNT * COUNT);
+    ck_assert_int_eq(total, (int64_t)COUNT * COUNT * (COUNT - 1));
+}

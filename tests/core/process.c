@@ -284,3 +284,53 @@ TEST(a_function_sees_the_watermark_from_before_its_record)
     push(0, "9 a");
     ck_assert_int_eq(seen, at_second(4));
 }
+
+TEST(a_drain_rings_no_timer_for_a_silence_that_a_slow_input_might_have_broken)
+{
+    in_order(alarms(live(2, weir_seconds(0))));
+    start();
+    push(0, "0 slow 5");
+    push_watermark(0, 1);
+    push(1, "9 slow 5");
+    weir_job_drain(job);
+    expect_ok(weir_job_wait(job));
+    expect_output(results, "");
+}
+
+/* ---- Memory ---- */
+
+static void set_and_clear(weir_context *context, const void *records, void *const *states,
+                          size_t count, void *uses_timer)
+{
+    (void)records, (void)states;
+    for (size_t i = 0; *(bool *)uses_timer && i < count; i++) {
+        if (weir_time_of(context, i) / WEIR_SECONDS % 2 == 0) {
+            weir_set_timer(context, i, 0, WEIR_TIME_MAX - 1);
+        } else {
+            weir_clear_state(context, i);
+        }
+    }
+}
+
+TEST_EACH(empty_states_and_cancelled_timers_take_no_memory, 2)
+{
+    enum { KEYS = 100, ROUNDS = 2000 };
+    bool uses_timer = variant == 1;
+    weir_stream *source = live(1, weir_seconds(0));
+    weir_stream *process =
+        weir_process(weir_key_by(source, "value"), &reading_type, 8, set_and_clear, &uses_timer);
+    weir_add_timer(process, 0, WEIR_EVENT_TIME, ring);
+    weir_discard(process);
+    start();
+    uint64_t halfway = 0;
+    for (int64_t round = 0; round < ROUNDS; round++) {
+        reading batch[KEYS];
+        for (int64_t i = 0; i < KEYS; i++) {
+            batch[i] = (reading){round * 1000, {"a", 1}, round / 2 * KEYS + i};
+        }
+        expect_ok(weir_push(inputs[0], batch, KEYS));
+        settle();
+        halfway = round == ROUNDS / 2 ? weir_stat(process, WEIR_STAT_STATE_BYTES) : halfway;
+    }
+    ck_assert_uint_le(weir_stat(process, WEIR_STAT_STATE_BYTES), halfway + halfway / 4);
+}

@@ -319,3 +319,29 @@ TEST_EACH(an_assistant_works_ahead_of_the_reads, 3)
     finish();
     expect_output(results, "0 10 a 200 on-time");
 }
+
+/* Split 0 is behind, and waits longer than split 1, which is not read meanwhile. */
+static weir_read_result read_unevenly(weir_context *context, size_t split, void *user)
+{
+    int reads = ++((int *)user)[split];
+    if (reads == 1) {
+        weir_produce(context, &(reading){(int64_t)split * 1000, {"a", 1}, 1}, 1);
+    }
+    if (split == 0 && reads == 1) {
+        return WEIR_READ_MORE;
+    }
+    weir_wake_after(context, weir_seconds(split == 0 ? 60 : 1));
+    return weir_now(context) < at_second(60) ? WEIR_READ_WAIT : WEIR_READ_END;
+}
+
+TEST(a_replay_sleeps_for_its_slowest_split_alone)
+{
+    int reads[2] = {0};
+    weir_stream *source =
+        weir_from_callback(job, &reading_type, WEIR_REPLAYED, 2, read_unevenly, reads);
+    weir_set_parallelism(source, 1);
+    weir_set_event_time(source, "time", weir_seconds(0));
+    count_by_tens(source);
+    run();
+    expect_output(results, "0 10 a 2 on-time");
+}

@@ -322,3 +322,73 @@ TEST(a_held_record_that_nothing_contradicts_passes_at_the_end)
     ck_assert_str_eq(future_of("1 a, 9000 a"), "");
     expect_output(results, "0 10 a 1 on-time, 9000 9010 a 1 on-time");
 }
+
+/* ---- The clock, idleness and the guard together ---- */
+
+static weir_stream *guarded_live(size_t input_count)
+{
+    weir_stream *source = live(input_count, weir_seconds(0));
+    weir_set_max_jump(source, weir_seconds(100));
+    count_by_tens(source);
+    return source;
+}
+
+TEST_EACH(the_guard_does_not_hold_a_punctual_record_until_it_is_late, 3)
+{
+    weir_stream *source = guarded_live(2);
+    weir_stream *future = collect(weir_side(source, WEIR_FUTURE));
+    if (variant == 0) {
+        weir_set_max_lag(source, weir_seconds(30));
+    } else if (variant == 1) {
+        weir_set_idle_timeout(source, weir_seconds(30));
+    }
+    start();
+    advance(1000);
+    push(0, "1000 a");
+    advance(500);
+    if (variant == 2) {
+        push_watermark(0, 1400);
+    }
+    push_watermark(1, 1400);
+    expect_output(results, "1000 1010 a 1 on-time");
+    finish();
+    expect_output(late, "");
+    expect_output(future, "");
+}
+
+TEST(two_wrong_records_before_a_pause_do_not_vouch_for_each_other)
+{
+    weir_stream *source = guarded_live(1);
+    weir_stream *future = collect(weir_side(source, WEIR_FUTURE));
+    weir_set_max_lag(source, weir_seconds(30));
+    start();
+    push(0, "9000 x, 9001 x");
+    advance(50);
+    push(0, "50 a");
+    advance(50);
+    expect_output(results, "50 60 a 1 on-time");
+    expect_output(future, "9000 x 1, 9001 x 1");
+}
+
+TEST(an_idle_split_goes_on_following_the_clock)
+{
+    weir_stream *source = live(1, weir_seconds(0));
+    weir_set_max_lag(source, weir_seconds(30));
+    weir_set_idle_timeout(source, weir_seconds(5));
+    count_by_tens(source);
+    start();
+    push(0, "1 a");
+    advance(6);
+    advance(34);
+    expect_output(results, "0 10 a 1 on-time");
+}
+
+TEST(waiting_with_an_open_input_fails_even_though_the_clock_ticks)
+{
+    weir_stream *source = live(1, weir_seconds(0));
+    weir_set_max_lag(source, weir_seconds(30));
+    count_by_tens(source);
+    start();
+    weir_job_wait(job);
+    expect_error(WEIR_INVALID, "would wait for ever");
+}
