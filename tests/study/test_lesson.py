@@ -157,6 +157,11 @@ class Wording(unittest.TestCase):
         waiting = self.last("window sliding 100s 1s\nsource A\nevent A a 0s\n", "waiting")
         self.assertEqual(waiting[4:], ["and so do later windows"])
 
+    def test_rows_line_up_whatever_the_sources_are_called(self):
+        printed = lesson(JOB + "source sensor-north\nsource 東京\n")
+        for label in ("A" + " " * 11, "sensor-north", "東京" + " " * 8):
+            self.assertIn(f"\n  {label} has ended\n", printed)
+
     def test_times_are_written_as_a_scenario_would(self):
         for time in ("0s", "-250ms", "1.05s", "599s", "10m", "-1h0.001s", "365d1m"):
             (source,) = self.last(JOB + f"watermark A {time}\n", "A")

@@ -97,6 +97,7 @@ static void introduce(struct lesson *lesson)
     struct prose *prose = &lesson->prose;
     const struct scenario *scenario = prose->scenario;
     begin_paragraph(lesson);
+    fit_labels(prose);
     introduce_window(prose);
     say(prose, "The job: ");
     for (enum tier tier = SOURCES; tier <= WINDOWS; tier++) {

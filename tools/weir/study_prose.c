@@ -3,10 +3,12 @@
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
+#include <wchar.h>
 
 #include "command.h"
 
-#define LABEL_WIDTH 9
+enum { NARROWEST_LABEL = 9, WIDEST_LABEL = 24 };
+
 #define MINUTE (INT64_C(60) * WEIR_SECONDS)
 
 void set_style(struct prose *prose, enum style style)
@@ -31,9 +33,29 @@ void say(struct prose *prose, const char *format, ...)
     free(text);
 }
 
+/* On a terminal. Negative if the label has a control character. */
+static int columns_of(const char *label)
+{
+    wchar_t wide[SCENARIO_MAX_NAME];
+    size_t length = mbstowcs(wide, label, SCENARIO_MAX_NAME);
+    return length == (size_t)-1 ? -1 : wcswidth(wide, length);
+}
+
+void fit_labels(struct prose *prose)
+{
+    prose->label_width = NARROWEST_LABEL;
+    for (size_t i = 0; i < prose->scenario->task_counts[SOURCES]; i++) {
+        int columns = columns_of(prose->scenario->sources[i].name);
+        if (columns > prose->label_width && columns <= WIDEST_LABEL) {
+            prose->label_width = columns;
+        }
+    }
+}
+
 void begin_row(struct prose *prose, const char *label)
 {
-    say(prose, "  %-*s ", LABEL_WIDTH, label);
+    int padding = prose->label_width - columns_of(label);
+    say(prose, "  %s%*s ", label, padding > 0 ? padding : 0, "");
 }
 
 void end_line(struct prose *prose)
@@ -100,8 +122,8 @@ struct phrase time_phrase(const struct prose *prose, weir_time time)
 struct phrase span_phrase(const struct prose *prose, weir_time start, weir_time end)
 {
     struct phrase phrase;
-    snprintf(phrase.text, sizeof phrase.text, "[%.32s, %.32s)", TIME(prose, start),
-             TIME(prose, end));
+    snprintf(phrase.text, sizeof phrase.text, "[%.32s, %.32s)",
+             start == WEIR_TIME_MIN ? "-forever" : TIME(prose, start), TIME(prose, end));
     return phrase;
 }
 

@@ -8,6 +8,7 @@ struct prose {
     FILE *out;
     const struct scenario *scenario;
     bool styled; /* For a terminal. */
+    int label_width;
     bool out_of_memory;
 };
 
@@ -17,6 +18,9 @@ void set_style(struct prose *prose, enum style style);
 
 /* Adds to the line. Control characters, newlines too, are shown and not obeyed. */
 void say(struct prose *prose, const char *format, ...) WEIR_PRINTF(2);
+
+/* Makes room for the names of the sources, once they are all known. */
+void fit_labels(struct prose *prose);
 
 void begin_row(struct prose *prose, const char *label);
 void end_line(struct prose *prose);
