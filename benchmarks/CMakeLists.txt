@@ -1,3 +1,3 @@
 file(GLOB_RECURSE bench_sources CONFIGURE_DEPENDS *.c)
-weir_add_program(weir-bench SOURCES ${bench_sources} ../tools/weir/duration.c LINK weir_core m)
+weir_add_program(weir-bench SOURCES ${bench_sources} ../tools/weir/duration.c LINK weir_formats m)
 target_include_directories(weir-bench PRIVATE .)

@@ -31,6 +31,7 @@ static const char usage[] =
     "  --combining MODE  aggregate ahead of the shuffle: off, adaptive or always (adaptive)\n"
     "  --checkpoint-every DURATION\n"
     "                    take checkpoints, in $TMPDIR, and report their count and longest pause\n"
+    "  --trace[=FILE]    record a trace of each run and write its page (to /dev/null)\n"
     "  --repeat N        report the median of N runs (1)\n"
     "  --verify          check the results against a plain implementation, which is slow\n"
     "  --json            print a line of JSON for each workload\n";
@@ -52,6 +53,7 @@ static const struct option known_options[] = {
     {"json", no_argument, NULL, 'j'},
     {"laps", required_argument, NULL, 'p'},
     {"checkpoint-every", required_argument, NULL, 'k'},
+    {"trace", optional_argument, NULL, 't'},
     {0},
 };
 
@@ -155,6 +157,9 @@ static void take_option(struct options *options, int option)
         break;
     case 'c':
         options->settings.combining = parse_combining(optarg);
+        break;
+    case 't':
+        options->settings.trace = optarg ? optarg : "/dev/null";
         break;
     case 'r':
         options->repeats = parse_number("--repeat", optarg, 1, MAX_REPEATS);

@@ -85,6 +85,9 @@ static struct outcome run_job(struct trial trial)
     if (trial.settings->checkpoint_interval.nanoseconds > 0) {
         set_checkpoints(trial.job, trial.settings->checkpoint_interval);
     }
+    if (trial.settings->trace) {
+        weir_record_trace(trial.job, trial.settings->trace);
+    }
     trial.workload->build(&trial);
     if (trial.dataset->laps > 1 && !trial.reads_laps) {
         weir_job_fail(trial.job, WEIR_INVALID, "its source cannot take --laps");

@@ -13,6 +13,7 @@ struct settings {
     size_t batch;
     weir_combining combining;
     weir_duration checkpoint_interval;
+    const char *trace; /* Where to record the run, or NULL. */
 };
 
 /* One run of a workload. */

@@ -135,8 +135,8 @@ static struct tally tally_output(FILE *output)
 static struct outcome run_csv(const struct trial *trial)
 {
     const struct settings *settings = trial->settings;
-    if (settings->batch > 0 || settings->combining != WEIR_COMBINE_ADAPTIVE) {
-        warnx("csv: the command has no --batch or --combining, so it runs with the defaults");
+    if (settings->batch > 0 || settings->combining != WEIR_COMBINE_ADAPTIVE || settings->trace) {
+        warnx("csv: --batch, --combining and --trace do not apply, so it runs with the defaults");
     }
     const struct inputs *inputs = trial->prepared;
     char command[PATH_MAX];

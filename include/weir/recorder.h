@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include <weir/base.h>
+#include <weir/time.h>
 
 WEIR_BEGIN_DECLS
 
@@ -25,6 +25,11 @@ WEIR_API void weir_recorder_step(weir_recorder *recorder, const char *label, int
  * Graphviz's DOT. Any thread may call. They return false if it has not started or a write fails. */
 WEIR_API bool weir_write_metrics(const weir_job *job, FILE *file);
 WEIR_API bool weir_write_dot(const weir_job *job, FILE *file);
+
+/* Before the job starts: has the same go to a file. The plan is written as the job starts. The
+ * statistics replace the file whole, at each `interval` of real time and when the job ends. */
+WEIR_API void weir_record_metrics(weir_job *job, const char *path, weir_duration interval);
+WEIR_API void weir_record_dot(weir_job *job, const char *path);
 
 WEIR_END_DECLS
 

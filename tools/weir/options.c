@@ -72,6 +72,11 @@ static const struct {
            .heading = "Checkpoints"),
     OPTION(OPTION_CHECKPOINT_EVERY, "checkpoint-every", "TIME", "how often (default: 10s)"),
 
+    OPTION(OPTION_TRACE, "trace", "FILE", "watermarks and late rows, as .html or .jsonl",
+           .heading = "Watching"),
+    OPTION(OPTION_METRICS, "metrics", "FILE", "statistics for Prometheus, every second"),
+    OPTION(OPTION_DOT, "dot", "FILE", "the plan, for Graphviz"),
+
     OPTION(OPTION_WORKERS, "workers", "N", "threads (default: one a core)", .heading = "Running"),
     OPTION(OPTION_PARALLELISM, "parallelism", "N", "tasks an operator (default: one a worker)"),
     OPTION(OPTION_QUIET, "quiet", NULL, "no progress, watermarks or summary"),

@@ -88,7 +88,7 @@ static void choose_fields(struct plan *plan)
     /* A window that reads no column still needs a record to count. */
     bool empty = plan->record.type && plan->record.type->field_count == 0;
     if (empty || forwards_rows(plan) || prints_late_rows(plan) || text[OPTION_LATE_OUTPUT] ||
-        text[OPTION_MAX_JUMP]) {
+        text[OPTION_MAX_JUMP] || (text[OPTION_TRACE] && can_be_late(plan))) {
         plan->report->row_offset = weir_type_add_row(plan->record.type);
     }
 }
@@ -294,6 +294,20 @@ void plan_bad_rows(struct report *report)
     }
 }
 
+static void plan_watching(const struct plan *plan)
+{
+    char *const *text = plan->text;
+    if (text[OPTION_TRACE]) {
+        weir_record_trace(plan->job, text[OPTION_TRACE]);
+    }
+    if (text[OPTION_METRICS]) {
+        weir_record_metrics(plan->job, text[OPTION_METRICS], weir_seconds(1));
+    }
+    if (text[OPTION_DOT]) {
+        weir_record_dot(plan->job, text[OPTION_DOT]);
+    }
+}
+
 void plan_threads(weir_job *job, const struct options *options)
 {
     char *const *text = options->text;
@@ -344,4 +358,5 @@ void plan_job(weir_job *job, const struct options *options, struct report *repor
     }
     plan_results(&plan, plan.text[OPTION_TOP] ? plan_top(&plan, results) : results);
     plan_side_outputs(&plan, window);
+    plan_watching(&plan);
 }

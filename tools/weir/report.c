@@ -169,6 +169,21 @@ static void print_amount(FILE *file, double amount, const char *noun)
     }
 }
 
+/* Of a path, only the last part, and only in ASCII, so that each byte takes one column. */
+static void print_holdup(FILE *file, const struct report *report)
+{
+    const weir_plan *plan = weir_job_plan(weir_stream_job(report->source));
+    bool has_rivals = plan->operators[weir_operator_of(report->source)].split_count > 1 ||
+                      report->options->text[OPTION_LISTEN];
+    weir_holdup holdup;
+    if (has_rivals && weir_find_holdup(report->window, &holdup)) {
+        fputs("  held by ", file);
+        for (const char *c = basename(holdup.name); *c; c++) {
+            fputc(*c >= ' ' && *c <= '~' ? *c : '?', file);
+        }
+    }
+}
+
 static void draw_status(const struct report *report, uint64_t rows, double rate)
 {
     char line[256] = "";
@@ -186,6 +201,7 @@ static void draw_status(const struct report *report, uint64_t rows, double rate)
         fprintf(text, "  %" PRIu64 " late", window_stat(report, WEIR_STAT_LATE));
     }
     if (report->window && report->options->text[OPTION_TIME]) {
+        print_holdup(text, report);
         fprintf(text, "  watermark %s", spell_watermark(lowest_watermark(report->window)).text);
     }
     fclose(text);

@@ -40,18 +40,14 @@ static bool keep_rows(const struct decoder *decoder, const struct grid *grid, ch
     return true;
 }
 
-static void number_rows(const struct decoder *decoder, const struct grid *grid, bool quoted_newline,
-                        char *records, int64_t line)
+static void number_rows(const struct grid *grid, bool quoted_newline, char newline,
+                        struct decoded *out)
 {
-    const size_t record_size = decoder->schema->record_size;
-    char *place = records + decoder->schema->place_offset;
+    int64_t line = out->lines;
     const uint16_t *mark = grid->marks;
-    for (size_t left = grid->rows; left > 0; left--, mark += grid->width, place += record_size) {
-        ((weir_place *)place)->line = line++;
-        if (quoted_newline) {
-            line += (int64_t)str_count(grid_span(grid->text, mark[0], mark[grid->width]),
-                                       decoder->layout->dialect.newline);
-        }
+    for (size_t i = 0; i < (quoted_newline ? grid->rows : 1); i++, mark += grid->width) {
+        decoded_note_line(out, out->count + i, line);
+        line += 1 + (int64_t)str_count(grid_span(grid->text, mark[0], mark[grid->width]), newline);
     }
 }
 
@@ -72,9 +68,7 @@ static bool decode_block(const struct decoder *decoder, weir_str block, struct d
         !columns_convert(decoder, &grid, records, &out->strings)) {
         return false;
     }
-    if (decoder->schema->has_place) {
-        number_rows(decoder, &grid, index.quoted_newline, records, out->lines);
-    }
+    number_rows(&grid, index.quoted_newline, layout->dialect.newline, out);
     out->count += grid.rows;
     out->consumed += block.length;
     out->lines +=
@@ -140,7 +134,7 @@ static bool decode_row(const struct decoder *decoder, weir_str text, bool final,
         if (decode_check_row(decoder->schema, row.text, &problem) &&
             check_shape(decoder, &row, &problem) &&
             convert_row(decoder, &row, record, &out->strings, &problem)) {
-            decode_keep_row(decoder, record, row.text, out->lines);
+            decode_keep_row(decoder, record, row.text, out);
             out->count++;
         } else {
             decoded_reject(out, row.text, &problem);

@@ -17,6 +17,8 @@ bool decode(const struct decoder *decoder, weir_str text, bool final, struct dec
 {
     out->count = 0;
     out->bad_rows.length = 0;
+    out->line_runs.length = 0;
+    out->skipped_lines = -1;
     out->consumed = 0;
     out->lines = 0;
     string_pool_clear(&out->strings);
@@ -25,14 +27,15 @@ bool decode(const struct decoder *decoder, weir_str text, bool final, struct dec
     } else {
         csv_decode(decoder, text, final, out);
     }
-    return !(out->records.failed || out->bad_rows.failed || out->found.failed ||
-             out->strings.failed || out->cells.failed);
+    return !(out->records.failed || out->bad_rows.failed || out->line_runs.failed ||
+             out->found.failed || out->strings.failed || out->cells.failed);
 }
 
 void decoded_free(struct decoded *decoded)
 {
     bytes_free(&decoded->records);
     bytes_free(&decoded->bad_rows);
+    bytes_free(&decoded->line_runs);
     bytes_free(&decoded->found);
     bytes_free(&decoded->cells);
     string_pool_free(&decoded->strings);

@@ -74,14 +74,22 @@ struct bad_row {
     weir_str text;
 };
 
+/* Record `index` starts at `line`, and each one after it on the next line. */
+struct line_run {
+    size_t index;
+    int64_t line; /* From 0, in the decoded text. */
+};
+
 /* Its strings point into the decoded text or into `strings`. Zeroed, it is ready for use. */
 struct decoded {
     struct bytes records;
     size_t count;
-    struct bytes bad_rows; /* struct bad_row */
-    size_t consumed;       /* The rest of the text is the start of a row. */
-    int64_t lines;         /* In the consumed text. */
-    struct bytes found;    /* JSON: a bool for each target, set if some row had its member. */
+    struct bytes bad_rows;  /* struct bad_row */
+    struct bytes line_runs; /* struct line_run, from the first record on. */
+    int64_t skipped_lines;  /* How far the last run's lines are ahead of its indices. */
+    size_t consumed;        /* The rest of the text is the start of a row. */
+    int64_t lines;          /* In the consumed text. */
+    struct bytes found;     /* JSON: a bool for each target, set if some row had its member. */
 
     struct string_pool strings;
     struct bytes cells; /* Of the row in hand. */
@@ -119,14 +127,19 @@ void decoded_reject(struct decoded *decoded, weir_str row, const struct problem 
 /* Fails, saying why, unless `row` is UTF-8 and of a permitted length. */
 bool decode_check_row(const struct schema *schema, weir_str row, struct problem *problem);
 
-/* `line` counts from 0 in the decoded text, until the input that owns it knows where that starts.
- */
-static inline void decode_keep_row(const struct decoder *decoder, char *record, weir_str text,
-                                   int64_t line)
+static inline void decoded_note_line(struct decoded *decoded, size_t index, int64_t line)
 {
-    if (decoder->schema->has_place) {
-        ((weir_place *)(record + decoder->schema->place_offset))->line = line;
+    if (line - (int64_t)index != decoded->skipped_lines) {
+        decoded->skipped_lines = line - (int64_t)index;
+        bytes_add(&decoded->line_runs, &(struct line_run){index, line}, sizeof(struct line_run));
     }
+}
+
+/* For the record that is about to be counted. */
+static inline void decode_keep_row(const struct decoder *decoder, char *record, weir_str text,
+                                   struct decoded *out)
+{
+    decoded_note_line(out, out->count, out->lines);
     if (decoder->schema->row_offset != NO_ROW) {
         *(weir_row *)(record + decoder->schema->row_offset) = (weir_row){text, decoder->layout_id};
     }

@@ -118,7 +118,7 @@ static bool convert_line(const struct decoder *decoder, weir_str line, char *rec
             return false;
         }
     }
-    decode_keep_row(decoder, record, line, out->lines);
+    decode_keep_row(decoder, record, line, out);
     return true;
 }
 
@@ -157,7 +157,7 @@ static bool decode_shaped_line(const struct decoder *decoder, struct json_shape 
         }
     }
     decode_keep_row(decoder, record, without_carriage_return((weir_str){text->data, length - 1}),
-                    out->lines);
+                    out);
     *text = str_between(text->data + length, str_end(*text));
     out->count++;
     out->lines++;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include <weir/checkpoint.h>
+#include <weir/plan.h>
 #include <weir/stream.h>
 
 #include "operators/formats/extension.h"
@@ -116,6 +117,7 @@ static bool add_files(struct reader *reader, char *const *paths)
         if (!input || weir_job_status(job) != WEIR_OK) {
             return false;
         }
+        weir_set_split_name(reader->endpoint.stream, i, input->name);
         const struct feed *feed = &input->cutter.feed;
         struct claim claim = {CLAIM_READ, input->name, feed->identity.st_dev, feed->identity.st_ino,
                               NULL,       NULL};

@@ -87,14 +87,21 @@ bool input_out_of_patience(struct input *input, weir_context *context)
     return true;
 }
 
-static void complete_places(const struct input *input, const struct decoded *decoded)
+/* Tells tracers, and the records that have a weir_place, which lines they came from. */
+static void give_lines(const struct input *input, weir_context *context,
+                       const struct decoded *decoded)
 {
-    const size_t record_size = input->reader->schema.record_size;
-    const weir_place start = {input->line, input->number};
-    char *at = decoded->records.data + input->reader->schema.place_offset;
-    for (size_t left = decoded->count; left > 0; left--, at += record_size) {
-        weir_place *place = (weir_place *)at;
-        *place = (weir_place){start.line + place->line, start.input};
+    const struct schema *schema = &input->reader->schema;
+    const struct line_run *runs = (const struct line_run *)decoded->line_runs.data;
+    size_t count = decoded->line_runs.length / sizeof *runs;
+    for (size_t r = 0; r < count; r++) {
+        int64_t line = input->line + runs[r].line;
+        size_t end = r + 1 < count ? runs[r + 1].index : decoded->count;
+        weir_split_line(context, runs[r].index, line);
+        for (size_t i = runs[r].index; schema->has_place && i < end; i++) {
+            char *record = decoded->records.data + i * schema->record_size;
+            *(weir_place *)(record + schema->place_offset) = (weir_place){line++, input->number};
+        }
     }
 }
 
@@ -120,9 +127,7 @@ static weir_read_result deliver(struct input *input, weir_context *context,
         }
     }
     if (decoded->count > 0) {
-        if (input->reader->schema.has_place) {
-            complete_places(input, decoded);
-        }
+        give_lines(input, context, decoded);
         reader_note_members(input->reader, decoded);
         weir_lend(context, decoded->records.data, decoded->count);
     }

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include <weir/checkpoint.h>
+#include <weir/plan.h>
 #include <weir/stream.h>
 
 #include "operators/formats/read/input.h"
@@ -95,6 +96,7 @@ static struct input *start_connection(struct reader *reader, size_t split, int f
         close(fd);
         return NULL;
     }
+    weir_set_split_name(reader->endpoint.stream, split, name);
     input->cutter.feed.fd = fd;
     input->expendable = reader->listener >= 0;
     return input_start(input, 1, LARGEST_CHUNK) ? input : NULL;

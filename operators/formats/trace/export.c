@@ -1,19 +1,11 @@
 /* A running job's statistics for Prometheus, and its plan for Graphviz. */
+#include "operators/formats/trace/export.h"
+
 #include <inttypes.h>
 
-#include <weir/recorder.h>
 #include <weir/stats.h>
 
 #include "operators/formats/trace/quote.h"
-
-/* Frees `text`. */
-static bool write_out(struct bytes *text, FILE *file)
-{
-    bool written = !text->failed && fwrite(text->data, 1, text->length, file) == text->length &&
-                   fflush(file) == 0;
-    bytes_free(text);
-    return written;
-}
 
 /* ---- Prometheus ---- */
 
@@ -84,24 +76,17 @@ static void add_watermarks(struct bytes *out, const weir_plan *plan)
     }
 }
 
-bool weir_write_metrics(const weir_job *job, FILE *file)
+void export_metrics(struct bytes *out, const weir_plan *plan)
 {
-    const weir_plan *plan = weir_job_plan(job);
-    if (!plan || !file) {
-        return false;
-    }
-    struct bytes out = {0};
     for (size_t i = 0; i < sizeof families / sizeof families[0]; i++) {
         const struct family *family = &families[i];
-        begin_family(&out, family->name, family->stat != WEIR_STAT_STATE_BYTES, family->help);
+        begin_family(out, family->name, family->stat != WEIR_STAT_STATE_BYTES, family->help);
         for (size_t id = 0; id < plan->operator_count; id++) {
-            begin_series(&out, family->name, plan, id);
-            add_format(&out, "} %" PRIu64 "\n",
-                       weir_stat(plan->operators[id].stream, family->stat));
+            begin_series(out, family->name, plan, id);
+            add_format(out, "} %" PRIu64 "\n", weir_stat(plan->operators[id].stream, family->stat));
         }
     }
-    add_watermarks(&out, plan);
-    return write_out(&out, file);
+    add_watermarks(out, plan);
 }
 
 /* ---- Graphviz ---- */
@@ -142,22 +127,16 @@ static void add_edge(struct bytes *out, const weir_plan *plan, const weir_plan_e
                to->fused ? "solid" : "bold");
 }
 
-bool weir_write_dot(const weir_job *job, FILE *file)
+void export_dot(struct bytes *out, const weir_plan *plan)
 {
-    const weir_plan *plan = weir_job_plan(job);
-    if (!plan || !file) {
-        return false;
-    }
-    struct bytes out = {0};
-    bytes_add_cstring(&out, "digraph weir {\n  rankdir=LR;\n  node [shape=box, style=rounded];\n");
+    bytes_add_cstring(out, "digraph weir {\n  rankdir=LR;\n  node [shape=box, style=rounded];\n");
     for (size_t id = 0; id < plan->operator_count; id++) {
         if (!plan->operators[id].fused) {
-            add_chain(&out, plan, id);
+            add_chain(out, plan, id);
         }
     }
     for (size_t i = 0; i < plan->edge_count; i++) {
-        add_edge(&out, plan, &plan->edges[i]);
+        add_edge(out, plan, &plan->edges[i]);
     }
-    bytes_add_cstring(&out, "}\n");
-    return write_out(&out, file);
+    bytes_add_cstring(out, "}\n");
 }

@@ -2,6 +2,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include <weir/text.h>
+
 #include "operators/formats/trace/quote.h"
 #include "operators/formats/trace/recording.h"
 
@@ -13,13 +15,21 @@ static void add_time(struct bytes *out, weir_time time)
     if (time == WEIR_TIME_MIN || time == WEIR_TIME_MAX) {
         bytes_add_cstring(out, time == WEIR_TIME_MIN ? "null" : "\"end\"");
     } else {
-        add_format(out, "%" PRId64, time);
+        char digits[WEIR_TIME_TEXT_SIZE];
+        bytes_add(out, digits, weir_format_time(digits, time, WEIR_NANOSECONDS));
     }
+}
+
+static void add_word(struct bytes *out, const char *before, const char *word, const char *after)
+{
+    bytes_add_cstring(out, before);
+    bytes_add_cstring(out, word);
+    bytes_add_cstring(out, after);
 }
 
 static void put_time(struct bytes *out, const char *name, weir_time time)
 {
-    add_format(out, ",\"%s\":", name);
+    add_word(out, ",\"", name, "\":");
     add_time(out, time);
 }
 
@@ -46,7 +56,8 @@ static void put_text(struct bytes *out, const char *name, const char *text)
 static void put_moment(struct bytes *out, const weir_recorder *recorder, const char *name,
                        struct moment moment)
 {
-    add_format(out, ",\"%s\":{\"count\":%" PRId64, name, moment.count);
+    add_word(out, ",\"", name, "\":{\"count\":");
+    add_time(out, moment.count);
     put_time(out, "clock", moment.clock - recorder->began.clock);
     put_time(out, "front", moment.front);
     bytes_add_char(out, '}');
@@ -98,7 +109,7 @@ static void put_cause(struct bytes *out, const weir_recorder *recorder, const st
 
 static void begin_line(struct bytes *out, const char *type)
 {
-    add_format(out, "{\"type\":\"%s\"", type);
+    add_word(out, "{\"type\":\"", type, "\"");
 }
 
 static void end_line(struct bytes *out)
@@ -254,9 +265,10 @@ static void write_frame(struct bytes *out, const weir_recorder *recorder, const 
         const struct cell *cell = &frame->cells[i];
         bytes_add_cstring(out, i > 0 ? ",[" : "[");
         add_time(out, cell->watermark);
-        add_format(out, ",\"%s\"", state_name(cell->state));
+        add_word(out, ",\"", state_name(cell->state), "\"");
         if (cell->holder >= 0) {
-            add_format(out, ",%" PRId32, cell->holder);
+            bytes_add_char(out, ',');
+            add_time(out, cell->holder);
         }
         bytes_add_char(out, ']');
     }

@@ -4,6 +4,7 @@
 #include "operators/formats/extension.h"
 #include "operators/formats/registry.h"
 #include "operators/formats/text/str.h"
+#include "operators/formats/trace/export.h"
 #include "operators/formats/trace/recording.h"
 
 /* The build makes these two of the files in page/. The trace goes between them. */
@@ -182,12 +183,8 @@ static void on_freed(weir_job *job, void *user)
 
 weir_recorder *weir_record_trace(weir_job *job, const char *path)
 {
-    if (!path || weir_job_plan(job)) {
-        weir_job_fail(job, WEIR_INVALID, "%s needs a path, and a job that has not started",
-                      __func__);
-    }
     weir_recorder *recorder =
-        path && weir_job_status(job) == WEIR_OK ? weir_job_alloc(job, sizeof *recorder) : NULL;
+        export_may_begin(job, path, __func__) ? weir_job_alloc(job, sizeof *recorder) : NULL;
     if (!recorder || !outfile_init(&recorder->file, job, path) ||
         !weir_job_on(job, WEIR_JOB_FREED, on_freed, recorder)) {
         return NULL;
