@@ -155,8 +155,9 @@ void snapshot_last(struct task *task)
 static void advance_to(struct task *task, struct stamp progress)
 {
     if (stamp_before(task->frontier.mark.progress, progress)) {
-        for (size_t input = 0; input < task->input_count; input++) {
-            task_observe(task, input, (struct mark){progress, ACTIVE, WEIR_TIME_MIN});
+        for (size_t input = 0; input < task->frontier.count; input++) {
+            frontier_observe(&task->frontier, input,
+                             (struct mark){progress, ACTIVE, WEIR_TIME_MIN});
         }
         stage_advance(task->head, task->frontier.mark);
     }
@@ -211,11 +212,15 @@ void snapshot_restore(struct task *task)
             gauge_add(&stage->stats[kind], stage->node->saved->stats[kind]);
         }
     }
-    task->restoring = true;
+    for (task->unheard = 0; task->unheard < task->inlet_count; task->unheard++) {
+        task->inlets[task->unheard].unheard = true;
+    }
+    task->restoring = task->resuming = true;
     if (node->class->keyed) {
         restore_keyed(task, node->saved);
     } else {
         restore_unkeyed(task, node->saved);
     }
     task->restoring = false;
+    task_finish_resuming(task);
 }

@@ -7,7 +7,7 @@ void bundle_init(struct bundle *bundle, struct memory *memory, size_t channels)
     bundle->idle_count = 0;
 }
 
-struct mark bundle_observe(struct bundle *bundle, size_t channel, struct mark mark)
+void bundle_observe(struct bundle *bundle, size_t channel, struct mark mark)
 {
     struct frontier *frontier = &bundle->frontier;
     if (mark.activity != DRAINED) {
@@ -18,9 +18,9 @@ struct mark bundle_observe(struct bundle *bundle, size_t channel, struct mark ma
     mark.activity = mark.activity == IDLE ? ACTIVE : mark.activity;
     frontier_observe(frontier, channel, mark);
 
-    struct mark whole = frontier->mark;
-    if (whole.activity == ACTIVE && bundle->idle_count + frontier->ended == frontier->count) {
-        whole.activity = IDLE;
+    bundle->mark = frontier->mark;
+    if (bundle->mark.activity == ACTIVE &&
+        bundle->idle_count + frontier->ended == frontier->count) {
+        bundle->mark.activity = IDLE;
     }
-    return whole;
 }

@@ -13,12 +13,13 @@ struct bundle {
     struct frontier frontier; /* Sees no idleness. */
     bool *idle;
     size_t idle_count;
+    struct mark mark;
     size_t first_inlet; /* Its channels follow one another among the task's. */
 };
 
 void bundle_init(struct bundle *bundle, struct memory *memory, size_t channels);
 
-/* Takes one channel's latest mark, and returns the bundle's. */
-struct mark bundle_observe(struct bundle *bundle, size_t channel, struct mark mark);
+/* Takes one channel's latest mark, and updates the bundle's. */
+void bundle_observe(struct bundle *bundle, size_t channel, struct mark mark);
 
 #endif

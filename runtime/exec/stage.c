@@ -130,7 +130,9 @@ void stage_emit_mark(struct stage *stage, struct mark mark)
         trace_mark(stage, mark);
     }
     if (stage->outlet) {
-        outlet_send_mark(stage->outlet, mark);
+        if (!stage->task->resuming) {
+            outlet_send_mark(stage->outlet, mark);
+        }
         return;
     }
     for (struct stage *consumer = stage->consumers; consumer; consumer = consumer->next_consumer) {

@@ -126,25 +126,48 @@ static void publish_holder(struct task *task)
     gauge_set(&task->held_at, input->mark.progress.watermark);
 }
 
+static bool observe_inlet(struct task *task, struct inlet *inlet, struct mark mark)
+{
+    struct bundle *bundle = &task->bundles[inlet->bundle];
+    bundle_observe(bundle, inlet->member, mark);
+    if (task->unheard == 0) {
+        return frontier_observe(&task->frontier, inlet->bundle, bundle->mark);
+    }
+    task->unheard -= inlet->unheard;
+    inlet->unheard = false;
+    bool changed = false;
+    for (size_t i = 0; task->unheard == 0 && i < task->frontier.count; i++) {
+        changed |= frontier_observe(&task->frontier, i, task->bundles[i].mark);
+    }
+    return changed;
+}
+
 bool task_observe(struct task *task, size_t input, struct mark mark)
 {
     if (input < task->input_count) {
         gauge_set(&task->input_gauges[input].watermark, mark.progress.watermark);
         gauge_set(&task->input_gauges[input].activity, mark_shown(mark).activity);
     }
-    bool changed;
-    if (task->inlet_count > 0) {
-        const struct inlet *inlet = &task->inlets[input];
-        struct mark whole = bundle_observe(&task->bundles[inlet->bundle], inlet->member, mark);
-        changed = frontier_observe(&task->frontier, inlet->bundle, whole);
-    } else {
-        changed = frontier_observe(&task->frontier, input, mark);
-    }
+    bool changed = task->inlet_count > 0 ? observe_inlet(task, &task->inlets[input], mark)
+                                         : frontier_observe(&task->frontier, input, mark);
     publish_holder(task);
     if (task_traces(task, WEIR_TRACE_SPLIT | WEIR_TRACE_RECEIVE)) {
         trace_input(task, input, mark);
     }
     return changed;
+}
+
+void task_finish_resuming(struct task *task)
+{
+    if (!task->resuming || task->unheard > 0) {
+        return;
+    }
+    task->resuming = false;
+    for (struct stage *stage = task->head; stage; stage = stage->next) {
+        if (stage->outlet) {
+            outlet_send_mark(stage->outlet, stage->outgoing);
+        }
+    }
 }
 
 static void advance_head(struct task *task)
@@ -161,6 +184,7 @@ static void take_frame(struct task *task, size_t inlet, const struct frame *fram
         if (task_observe(task, inlet, *mark)) {
             advance_head(task);
         }
+        task_finish_resuming(task);
     } else if (frame->kind == FRAME_BARRIER) {
         task->inlets[inlet].barred = true;
     } else if (frame->kind == FRAME_RECORDS) {

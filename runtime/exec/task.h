@@ -22,7 +22,8 @@ struct inlet {
     size_t bundle; /* Its number in the task's frontier. */
     bool barred;   /* A barrier has come, and the rest must wait until the task has saved. */
     bool ended;
-    bool held; /* By the test driver. */
+    bool unheard; /* The job has resumed, and its sender has yet to say where it stands. */
+    bool held;    /* By the test driver. */
 };
 
 /* What weir_task_input_watermark and weir_task_input_activity read. */
@@ -67,6 +68,10 @@ struct task {
 
     bool opened;
     bool restoring;
+    /* A task that resumes keeps its saved mark until it has heard from every input, and sends none
+     * until then. Otherwise an idle input, or one that is behind, would count for a while. */
+    bool resuming;
+    size_t unheard;
     bool advancing; /* The head has yet to finish with the frontier's mark. */
     bool congested; /* A channel is over its bound. */
     bool stalled;   /* It is waiting for that to pass. */
@@ -86,6 +91,9 @@ enum turn task_take_turn(struct task *task);
 
 /* Takes the latest mark of a channel or split, and returns whether the frontier's has changed. */
 bool task_observe(struct task *task, size_t input, struct mark mark);
+
+/* Ends `resuming`, if every input has been heard, and tells each receiver where the task stands. */
+void task_finish_resuming(struct task *task);
 
 /* What users call an input: a source's are the numbers of its splits. */
 static inline size_t task_input_number(const struct task *task, size_t input)
