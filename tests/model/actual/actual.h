@@ -16,6 +16,14 @@ typedef struct {
     uint64_t seed; /* For the driver, and for each operator's parallelism and other such choices. */
 } conditions;
 
+/* What the runs of a job that is stopped and resumed have in common. */
+typedef struct {
+    uint64_t shape_seed;   /* For the choices that would make it a different job. */
+    const char *directory; /* Of checkpoints, or NULL for none. */
+    outcome results[MAX_BRANCHES];
+    size_t next_step; /* Of a live job's script, as of the latest checkpoint. */
+} history;
+
 /* Checks that an operator's tasks send only rising watermarks. */
 typedef struct {
     weir_stream *stream;
@@ -25,12 +33,14 @@ typedef struct {
 typedef struct {
     weir_stream *stream;
     weir_stream *sinks[OUTPUT_COUNT]; /* NULL where the job did not take the output. */
-    outcome result;
+    outcome *result;
 } built_branch;
 
 typedef struct {
     const job_plan *plan;
     conditions how;
+    history *past;
+    dice shape;
     dice rng;
     weir_job *job;
     weir_stream *sources[MAX_SOURCES];

@@ -24,7 +24,7 @@ static void check_rise(size_t task, weir_time watermark, void *user)
 /* Not always, because an observer may keep Weir from coalescing watermarks. */
 static void observe_watermarks(built_job *built, weir_stream *stream)
 {
-    if (one_in(&built->rng, 2)) {
+    if (one_in(&built->shape, 2)) {
         return;
     }
     observer *seen = &built->observers[built->observer_count++];
@@ -38,14 +38,14 @@ static void observe_watermarks(built_job *built, weir_stream *stream)
 static void take(built_job *built, built_branch *branch, output_kind output, weir_stream *stream,
                  const operator_plan *maker)
 {
-    branch->sinks[output] = collect_rows(built, stream, maker, &branch->result.outputs[output]);
+    branch->sinks[output] = collect_rows(built, stream, maker, &branch->result->outputs[output]);
 }
 
 /* A discarded stream lets Weir ship fewer fields. */
 static void take_side(built_job *built, built_branch *branch, output_kind output,
                       weir_side_kind side)
 {
-    if (one_in(&built->rng, 4)) {
+    if (one_in(&built->shape, 4)) {
         weir_discard(weir_side(branch->stream, side));
     } else {
         take(built, branch, output, weir_side(branch->stream, side), NULL);
@@ -78,7 +78,7 @@ static void build_join_branch(built_job *built, built_branch *branch, const oper
     vary_parallelism(built, branch->stream);
     take_side(built, branch, LATE, WEIR_LEFT_LATE);
     take_side(built, branch, RIGHT_LATE, WEIR_RIGHT_LATE);
-    if (!one_in(&built->rng, 4)) {
+    if (!one_in(&built->shape, 4)) {
         take_side(built, branch, LEFT_UNMATCHED, WEIR_LEFT_UNMATCHED);
         take_side(built, branch, RIGHT_UNMATCHED, WEIR_RIGHT_UNMATCHED);
     }
@@ -90,7 +90,7 @@ static void build_second(built_job *built, built_branch *branch, const branch_pl
     if (plan->first.lateness != 0 || plan->first.fires_early) {
         input = weir_side(input, WEIR_FINAL);
     }
-    if (one_in(&built->rng, 4)) {
+    if (one_in(&built->shape, 4)) {
         input = weir_rebalance(input);
     }
     weir_stream *second = plan->second.kind == TOP
@@ -105,6 +105,7 @@ static void build_branch(built_job *built, size_t index, weir_stream *const *str
     const branch_plan *plan = &built->plan->branches[index];
     const operator_plan *op = &plan->first;
     built_branch *branch = &built->branches[index];
+    branch->result = &built->past->results[index];
     if (is_join(op)) {
         build_join_branch(built, branch, op, streams);
     } else {
@@ -130,10 +131,24 @@ static void build_branch(built_job *built, size_t index, weir_stream *const *str
     }
 }
 
+/* A live job takes checkpoints only where its script can be taken up again. */
+static weir_duration draw_interval(built_job *built)
+{
+    if (built->plan->kind == LIVE_JOB) {
+        return weir_hours(1000);
+    }
+    int64_t microseconds = ONE_OF(&built->rng, 1, 100, 500, 3000);
+    return weir_microseconds(built->plan->kind == LARGE_JOB ? 20000 + microseconds : microseconds);
+}
+
 void build_job(built_job *built)
 {
     built->job = weir_job_new();
     built->rng.state = built->how.seed;
+    built->shape.state = built->past->shape_seed;
+    if (built->past->directory != NULL) {
+        weir_job_set_checkpoints(built->job, built->past->directory, draw_interval(built));
+    }
     weir_job_set_workers(built->job, built->how.workers);
     if (built->how.batch_size != 0) {
         weir_job_set_batch_size(built->job, built->how.batch_size);

@@ -1,5 +1,6 @@
 /* Turns what reaches a sink into rows. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "actual.h"
 
@@ -8,6 +9,7 @@ typedef struct {
     const operator_plan *maker;
     bool orderly;
     rows *into;
+    weir_stream *stream;
 } collector;
 
 static weir_number field_value(const collector *sink, const char *name, const void *record)
@@ -76,12 +78,38 @@ static void write_rows(weir_context *context, const void *records, size_t count,
     }
 }
 
+static void save_count(weir_context *context, uint64_t number, void *user)
+{
+    (void)number;
+    const collector *sink = user;
+    weir_save(context, &sink->into->count, sizeof sink->into->count);
+}
+
+/* Takes back the rows that came after the checkpoint. */
+static void cut_back(weir_job *job, void *user)
+{
+    const collector *sink = user;
+    size_t count = 0;
+    if (weir_saved_count(sink->stream) > 0) {
+        memcpy(&count, weir_saved(sink->stream, 0).data, sizeof count);
+    }
+    if (count > sink->into->count) {
+        weir_job_fail(job, WEIR_FAILED, "a sink has %zu of %zu rows", sink->into->count, count);
+    } else {
+        sink->into->count = count;
+    }
+}
+
 weir_stream *collect_rows(const built_job *built, weir_stream *stream, const operator_plan *maker,
                           rows *into)
 {
     collector *sink = weir_job_alloc(built->job, sizeof *sink);
-    if (sink != NULL) {
-        *sink = (collector){weir_stream_type(stream), maker, is_orderly(built->plan), into};
+    if (sink == NULL) {
+        return NULL;
     }
-    return weir_to_callback(stream, write_rows, sink);
+    *sink = (collector){weir_stream_type(stream), maker, is_orderly(built->plan), into, NULL};
+    sink->stream = weir_to_callback(stream, write_rows, sink);
+    weir_on_save(sink->stream, save_count);
+    weir_job_on(built->job, WEIR_JOB_STARTING, cut_back, sink);
+    return sink->stream;
 }

@@ -7,13 +7,20 @@
 
 typedef struct {
     const split_plan *split;
-    size_t position;
+    weir_stream *const *source;
+    uint64_t position_odds; /* Of a read saying where it is. Weir must skip for the others. */
     dice rng;
+    bool has_begun;
+    size_t position;
 } cursor;
 
 static weir_read_result read_chunk(weir_context *context, size_t split, void *user)
 {
     cursor *at = (cursor *)user + split;
+    if (!at->has_begun && weir_saved_position(*at->source, split).data != NULL) {
+        memcpy(&at->position, weir_saved_position(*at->source, split).data, sizeof at->position);
+    }
+    at->has_begun = true;
     size_t left = at->split->events.count - at->position;
     size_t count = (size_t)ONE_OF(&at->rng, 0, 1, 3, 20, 3000);
     count = count < left ? count : left;
@@ -22,6 +29,9 @@ static weir_read_result read_chunk(weir_context *context, size_t split, void *us
             context, &at->split->events.items[at->position], count);
     }
     at->position += count;
+    if (one_in(&at->rng, at->position_odds)) {
+        weir_split_position(context, &at->position, sizeof at->position);
+    }
     return count == left && one_in(&at->rng, 2) ? WEIR_READ_END : WEIR_READ_MORE;
 }
 
@@ -29,8 +39,10 @@ static weir_stream *from_chunks(built_job *built, const weir_type *type, const s
 {
     cursor *cursors = weir_job_alloc(built->job, source->split_count * sizeof *cursors);
     for (size_t i = 0; i < source->split_count; i++) {
-        cursors[i] =
-            (cursor){&built->plan->splits[source->first_split + i], 0, {roll(&built->rng)}};
+        cursors[i].split = &built->plan->splits[source->first_split + i];
+        cursors[i].source = &built->sources[source - built->plan->sources];
+        cursors[i].position_odds = (uint64_t)ONE_OF(&built->rng, 1, 1, 3, 1000);
+        cursors[i].rng.state = roll(&built->rng);
     }
     return weir_from_callback(built->job, type, WEIR_REPLAYED, source->split_count, read_chunk,
                               cursors);
@@ -53,6 +65,7 @@ static weir_stream *from_inputs(built_job *built, const weir_type *type, const s
     for (size_t i = 0; i < source->split_count; i++) {
         built->inputs[source->first_split + i] = weir_add_input(stream);
     }
+    weir_set_resumable(stream);
     if (built->plan->idles) {
         weir_allow_idle(stream);
     }
@@ -134,7 +147,7 @@ weir_stream *build_source(built_job *built, size_t index)
     if (built->plan->kind == LIVE_JOB) {
         stream = from_inputs(built, &type, source);
     } else {
-        stream = (one_in(&built->rng, 3) ? from_chunks : from_arrays)(built, &type, source);
+        stream = (one_in(&built->shape, 3) ? from_chunks : from_arrays)(built, &type, source);
     }
     weir_set_event_time(stream, "time",
                         source->bound == NO_BOUND ? weir_no_bound()

@@ -94,7 +94,7 @@ static void add_aggregate(weir_stream *stream, const char *name, const aggregate
 
 static void add_aggregates(built_job *built, weir_stream *stream, const operator_plan *window)
 {
-    bool own_type = one_in(&built->rng, 4);
+    bool own_type = one_in(&built->shape, 4);
     for (size_t i = 0; i < window->aggregate_count; i++) {
         own_type |= window->aggregates[i].kind >= USER_BAG;
     }

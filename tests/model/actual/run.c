@@ -1,0 +1,128 @@
+#include "run.h"
+
+#include <unistd.h>
+
+/* No run here loses power, and waiting for the disk would take most of the suite's time. */
+__typeof__(fsync) __wrap_fsync, __wrap_fdatasync;
+
+int __wrap_fsync(int fd)
+{
+    return fd < 0 ? -1 : 0;
+}
+
+int __wrap_fdatasync(int fd)
+{
+    return __wrap_fsync(fd);
+}
+
+static bool start(const built_job *built)
+{
+    weir_job *job = built->job;
+    if (built->how.on_threads) {
+        return weir_job_start(job) == WEIR_OK;
+    }
+    /* Where the inputs stood must reach the operators before any one of them has its turn. */
+    bool settles = built->past->next_step > 0 && built->plan->split_count > 1;
+    return weir_driver_start(job, built->how.seed) == WEIR_OK &&
+           (!settles || weir_driver_settle(job) == WEIR_OK);
+}
+
+static void drive(const built_job *built, int64_t most_steps)
+{
+    while (!built->how.on_threads && most_steps-- > 0 && weir_driver_step(built->job)) {
+        weir_driver_stall(built->job, weir_microseconds(100));
+    }
+}
+
+bool run_to_end(built_job *built, const schedule *order, outcome *expected)
+{
+    if (!start(built)) {
+        return false;
+    }
+    follow_script(built, order, built->past->next_step, built->plan->script.count);
+    drive(built, INT64_MAX);
+    if (weir_job_wait(built->job) == WEIR_OK) {
+        check_ending(built, expected);
+    }
+    return weir_job_status(built->job) == WEIR_OK;
+}
+
+/* ---- Replays can be stopped anywhere ---- */
+
+static bool drain(const built_job *built)
+{
+    weir_job_drain(built->job);
+    return weir_job_wait(built->job) == WEIR_OK;
+}
+
+static void stop_now_and_then(weir_job *job, void *user)
+{
+    dice *rng = user;
+    if (one_in(rng, 2)) {
+        (one_in(rng, 2) ? weir_job_drain : weir_job_cancel)(job);
+    }
+}
+
+static bool stop_replay_on_threads(built_job *built)
+{
+    weir_job_on(built->job, WEIR_JOB_CHECKPOINTED, stop_now_and_then, &built->rng);
+    start(built);
+    weir_status status = weir_job_wait(built->job);
+    return status == WEIR_OK || status == WEIR_CANCELLED;
+}
+
+static bool stop_replay_on_driver(built_job *built)
+{
+    if (!start(built)) {
+        return false;
+    }
+    int64_t most_steps = built->plan->kind == LARGE_JOB ? 600 : ONE_OF(&built->rng, 10, 60, 300);
+    drive(built, between(&built->rng, 0, most_steps));
+    if (one_in(&built->rng, 3)) {
+        return drain(built);
+    }
+    if (one_in(&built->rng, 4)) {
+        weir_job_drain(built->job);
+        drive(built, between(&built->rng, 0, most_steps));
+    }
+    return weir_job_status(built->job) == WEIR_OK;
+}
+
+/* ---- A live job is stopped where its script can be taken up again ---- */
+
+/* Short of the last step, whose end would bring a checkpoint of its own. */
+static size_t follow_some(built_job *built, const schedule *order, size_t first)
+{
+    int64_t left = (int64_t)(built->plan->script.count - first) - 1;
+    size_t end = first + (size_t)between(&built->rng, 0, one_in(&built->rng, 2) ? left : left / 3);
+    follow_script(built, order, first, end);
+    return end;
+}
+
+static bool stop_live(built_job *built, const schedule *order)
+{
+    weir_job *job = built->job;
+    if (!start(built)) {
+        return false;
+    }
+    built->past->next_step = follow_some(built, order, built->past->next_step);
+    if (built->how.on_threads || one_in(&built->rng, 3)) {
+        return drain(built);
+    }
+    uint64_t latest = weir_checkpoint_stat(job, WEIR_CHECKPOINT_LATEST);
+    weir_driver_settle(job);
+    weir_job_checkpoint(job);
+    weir_driver_settle(job);
+    expect(built, "whether a checkpoint was taken",
+           weir_checkpoint_stat(job, WEIR_CHECKPOINT_LATEST) > latest, true);
+    follow_some(built, order, built->past->next_step);
+    return weir_job_status(job) == WEIR_OK;
+}
+
+bool run_and_stop(built_job *built, const schedule *order)
+{
+    if (built->plan->kind == LIVE_JOB) {
+        return stop_live(built, order);
+    }
+    return built->how.on_threads ? stop_replay_on_threads(built) : stop_replay_on_driver(built);
+}
