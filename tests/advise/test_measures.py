@@ -62,6 +62,7 @@ class Measures(AdviseCase):
         advice = self.advise("a.csv --time ts --session 1s --html a.html")
         self.assertEqual((advice["rows"], advice["splits"][0]["input"]), (0, "a.csv"))
         self.assertNotIn("nan", self.read("a.html"))
+        self.assertIn("no evidence", self.read("a.html"))
 
     def test_the_database_has_every_row(self):
         self.write("a.csv", "ts,got,k\n1700000001,1700000001.5,'); drop table delays;--\n"

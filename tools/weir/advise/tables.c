@@ -35,20 +35,29 @@ static bool is_worse(const struct survey *survey, size_t first, size_t second)
     return delay > other || (delay == other && first < second);
 }
 
-static bool is_shown(const struct survey *survey, size_t index)
+/* The split that is last among the worst SHOWN_SPLITS. */
+static size_t last_shown(const struct survey *survey)
 {
-    size_t worse = 0;
-    for (size_t i = survey->split_count; i > 0 && worse < SHOWN_SPLITS; i--) {
-        worse += is_worse(survey, (index + i) % survey->split_count, index);
+    size_t last = SIZE_MAX;
+    for (size_t rank = 0; rank < SHOWN_SPLITS && rank < survey->split_count; rank++) {
+        size_t next = SIZE_MAX;
+        for (size_t i = 0; i < survey->split_count; i++) {
+            if ((rank == 0 || is_worse(survey, last, i)) &&
+                (next == SIZE_MAX || is_worse(survey, i, next))) {
+                next = i;
+            }
+        }
+        last = next;
     }
-    return worse < SHOWN_SPLITS;
+    return last;
 }
 
 static void add_splits(const struct survey *survey, struct table *table, row_fn *make_row)
 {
+    size_t last = last_shown(survey);
     table->label_heading = "input";
     for (size_t i = 0; i < survey->split_count; i++) {
-        if (is_shown(survey, i)) {
+        if (!is_worse(survey, last, i)) {
             table->rows[table->row_count] =
                 make_row(&survey->splits[i]->measures, survey->splits[i]);
             table->rows[table->row_count++].label = survey->splits[i]->name;
@@ -155,6 +164,9 @@ struct sentence verdict(const struct advice *advice)
 {
     struct sentence sentence = {""};
     struct outcome best = advice->recommended;
+    if (advice->rows == 0) {
+        return (struct sentence){"The input has no rows, so there is no evidence for any bound."};
+    }
     APPEND(sentence.text,
            "%s --max-late %g%%. It leaves %" PRIu64 " of %" PRIu64 " row%s late (%s)",
            best.late <= advice->allowed ? "This is the smallest bound that meets"
