@@ -38,7 +38,7 @@ class Prediction(AdviseCase):
                 self.write(name, table("ts,k,j,v", random_rows(random)))
             arguments = (f"{' '.join(files)} --time ts --time-unit ms {random_window(random)} "
                          f"--max-late {random.choice([0, 0.1, 2, 20])}% "
-                         f"--workers {random.randint(1, 3)} "
+                         f"--workers {random.randint(1, 3)} --parallelism {random.randint(1, 5)} "
                          + random.choice(["", "", "--max-jump 20s"]))
             with self.subTest(seed=seed, arguments=arguments):
                 self.assert_holds(self.advise(arguments))

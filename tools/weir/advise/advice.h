@@ -4,7 +4,8 @@
 
 #include "trial.h"
 
-enum { MOST_OUTCOMES = 64 };
+/* There are 54 round bounds, and a bisection takes at most 14 trials. */
+enum { MOST_OUTCOMES = 72 };
 
 /* Something that no bound can fix. */
 struct finding {
@@ -25,6 +26,8 @@ struct advice {
     size_t finding_count;
     struct outcome outcomes[MOST_OUTCOMES]; /* By bound. They include the recommended one. */
     size_t outcome_count;
+    struct outcome tried[MOST_OUTCOMES]; /* Those and the bisection's, for the plot. */
+    size_t tried_count;
     struct outcome recommended;
     char *command; /* For a shell. It has no control character but a quoted newline. */
 };

@@ -1,6 +1,7 @@
 #include "figures.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 static void spell_seconds(struct spelt *spelt, uint64_t seconds)
@@ -51,10 +52,7 @@ struct spelt spell_share(uint64_t part, uint64_t whole)
     struct spelt spelt;
     double percent = part == 0 ? 0 : 100.0 * (double)part / (double)whole;
     double margin = percent < 50 ? percent * 0.1 : 100 - percent;
-    int decimals = margin == 0 ? 0 : 2;
-    for (double step = 0.01; margin > 0 && margin < step; step /= 10) {
-        decimals++;
-    }
+    int decimals = margin == 0 ? 0 : (int)fmax(2, ceil(-log10(margin)));
     snprintf(spelt.text, sizeof spelt.text, "%.*f%%", decimals, percent);
     return spelt;
 }

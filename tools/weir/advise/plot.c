@@ -19,7 +19,8 @@ static double x_of(const struct plot *plot, int64_t bound)
 {
     double share =
         log((double)bound / plot->least_bound) / log(plot->most_bound / plot->least_bound);
-    return bound == 0 ? LEFT : LEFT + ZERO_WIDTH + share * (RIGHT - LEFT - ZERO_WIDTH);
+    return share < 0 ? LEFT + ZERO_WIDTH * (double)bound / plot->least_bound
+                     : LEFT + ZERO_WIDTH + share * (RIGHT - LEFT - ZERO_WIDTH);
 }
 
 static double y_of(const struct plot *plot, uint64_t count)
@@ -87,17 +88,18 @@ static void put_rows_behind(const struct plot *plot)
 
 static void put_outcomes(const struct plot *plot, bool late)
 {
-    const struct outcome *first = plot->advice->outcomes;
-    const struct outcome *end = first + plot->advice->outcome_count;
+    const struct advice *advice = plot->advice;
     begin_series(plot, late ? "late" : "again", late ? LEFT : LEFT + 344,
                  late ? "Late rows" : "Re-firings");
     fputs("<path d=\"", plot->file);
-    for (const struct outcome *each = first; each < end; each++) {
-        fprintf(plot->file, "%c%.1f %.1f", each == first ? 'M' : 'L', x_of(plot, each->bound),
+    for (size_t i = 0; i < advice->tried_count; i++) {
+        const struct outcome *each = &advice->tried[i];
+        fprintf(plot->file, "%c%.1f %.1f", i == 0 ? 'M' : 'L', x_of(plot, each->bound),
                 y_of(plot, late ? each->late : each->refirings));
     }
     fputs("\"/>\n", plot->file);
-    for (const struct outcome *each = first; each < end; each++) {
+    for (size_t i = 0; i < advice->outcome_count; i++) {
+        const struct outcome *each = &advice->outcomes[i];
         uint64_t count = late ? each->late : each->refirings;
         fprintf(
             plot->file,
@@ -140,8 +142,8 @@ static struct plot fit_plot(const struct advice *advice, FILE *file)
     plot.most_bound =
         fmin(fmax(plot.most_bound, 10 * plot.least_bound), (double)LARGEST_STEP_VALUE);
     double top = fmax((double)histogram_count_above(delays, 0), (double)advice->allowed);
-    for (size_t i = 0; i < advice->outcome_count; i++) {
-        top = fmax(top, (double)advice->outcomes[i].refirings);
+    for (size_t i = 0; i < advice->tried_count; i++) {
+        top = fmax(top, (double)advice->tried[i].refirings);
     }
     while (plot.most_count < top) {
         plot.most_count *= 10;
@@ -163,5 +165,9 @@ void print_plot(const struct advice *advice, FILE *file)
     }
     put_outcomes(&plot, true);
     put_goal(&plot);
+    if (histogram_count_above(&advice->survey->total.delays, 0) == 0) {
+        put_label(&plot, (LEFT + RIGHT) / 2.0, (TOP + BOTTOM) / 2.0, "middle",
+                  "No row is out of order.");
+    }
     fputs("</svg>\n", file);
 }

@@ -28,6 +28,22 @@ int64_t next_round_bound(int64_t bound)
     return LARGEST_STEP_VALUE;
 }
 
+static void insert(struct outcome *sorted, size_t *count, struct outcome outcome)
+{
+    size_t at = (*count)++;
+    for (; at > 0 && sorted[at - 1].bound > outcome.bound; at--) {
+        sorted[at] = sorted[at - 1];
+    }
+    sorted[at] = outcome;
+}
+
+static bool try_and_note(struct advice *advice, struct outcome *outcome)
+{
+    bool ran = try_bound(advice->survey, outcome);
+    insert(advice->tried, &advice->tried_count, *outcome);
+    return ran;
+}
+
 static bool is_last_worth_trying(const struct advice *advice, struct outcome outcome)
 {
     const struct survey *survey = advice->survey;
@@ -44,7 +60,7 @@ static bool fill_table(struct advice *advice)
     int64_t least =
         usual / 10 > advice->survey->resolution ? usual / 10 : advice->survey->resolution;
     for (struct outcome outcome = {0};;) {
-        if (!try_bound(advice->survey, &outcome)) {
+        if (!try_and_note(advice, &outcome)) {
             return false;
         }
         advice->outcomes[advice->outcome_count++] = outcome;
@@ -69,7 +85,7 @@ static bool bisect(struct advice *advice, int64_t too_small)
     while (high - low > 1) {
         size_t middle = low + (high - low) / 2;
         struct outcome outcome = {.bound = step_value(middle) * unit};
-        if (!try_bound(advice->survey, &outcome)) {
+        if (!try_and_note(advice, &outcome)) {
             return false;
         }
         if (outcome.late > advice->allowed) {
@@ -97,10 +113,7 @@ bool choose_bound(struct advice *advice)
         return false;
     }
     if (advice->recommended.bound != outcomes[first].bound) {
-        for (size_t i = advice->outcome_count++; i > first; i--) {
-            outcomes[i] = outcomes[i - 1];
-        }
-        outcomes[first] = advice->recommended;
+        insert(outcomes, &advice->outcome_count, advice->recommended);
     }
     return true;
 }

@@ -134,7 +134,10 @@ static void describe_window(const struct options *options, struct table *table)
             APPEND(table->note, " --%s %.60s", option_name(shown[i]), options->text[shown[i]]);
         }
     }
-    APPEND(table->note, ".%s%s",
+    APPEND(table->note, ".%s%s%s",
+           options->text[OPTION_SLIDING]
+               ? " A row that misses only some of its windows is not late."
+               : "",
            options->text[OPTION_LATENESS] ? "" : " Only --lateness makes a window fire again.",
            options->text[OPTION_LISTEN] ? " Each connection is judged as a file would be." : "");
 }
@@ -169,7 +172,7 @@ struct sentence verdict(const struct advice *advice)
     }
     APPEND(sentence.text,
            "%s --max-late %g%%. It leaves %" PRIu64 " of %" PRIu64 " row%s late (%s)",
-           best.late <= advice->allowed ? "This is the smallest bound that meets"
+           best.late <= advice->allowed ? "Within 1%, this is the smallest bound that meets"
                                         : "Even the largest bound there is does not meet",
            advice->max_late_percent, best.late, advice->rows, plural(advice->rows),
            spell_share(best.late, advice->rows).text);
