@@ -1,12 +1,8 @@
 #include "runtime/exec/exchange.h"
 
+#include "runtime/exec/partition.h"
 #include "runtime/job.h"
 #include "runtime/trace.h"
-
-/* Up to this many receivers, a pass over the batch for each beats a counting sort. */
-enum { FEW_RECEIVERS = 4 };
-
-static_assert(WEIR_MAX_PARALLELISM <= UINT8_MAX + 1, "a receiver's number fits in a byte");
 
 struct records_header {
     alignas(WEIR_MAX_ALIGNMENT) weir_time earliest;
@@ -130,70 +126,13 @@ void outlet_send_barrier(struct outlet *outlet)
 
 /* ---- The shuffle ---- */
 
-KERNEL void choose_receivers(struct key_shape shape, uint64_t seed, struct column keys,
-                             struct selection selection, uint64_t choices,
-                             uint8_t *restrict receivers)
-{
-    for (size_t i = 0; i < selection.count; i++) {
-        const char *key = column_at(keys, selection_at(selection, i));
-        prefetch_next_batch(key, keys, selection.count);
-        receivers[i] = (uint8_t)task_of_key(shape, seed, key, choices);
-    }
-}
-
-/* `positions` needs room for one more than are selected. */
-static void sift_positions(const uint8_t *receivers, struct selection selection,
-                           uint32_t *restrict positions, struct selection *parts, size_t part_count)
-{
-    for (size_t to = 0; to < part_count; to++) {
-        size_t count = 0;
-        for (size_t i = 0; i < selection.count; i++) {
-            positions[count] = (uint32_t)selection_at(selection, i);
-            count += receivers[i] == to;
-        }
-        parts[to] = (struct selection){positions, count};
-        positions += count;
-    }
-}
-
-static void sort_positions(const uint8_t *receivers, struct selection selection,
-                           uint32_t *restrict positions, struct selection *parts, size_t part_count)
-{
-    uint32_t cursors[WEIR_MAX_PARALLELISM] = {0};
-    for (size_t i = 0; i < selection.count; i++) {
-        cursors[receivers[i]]++;
-    }
-    uint32_t first = 0;
-    for (size_t to = 0; to < part_count; to++) {
-        parts[to] = (struct selection){positions + first, cursors[to]};
-        cursors[to] = first;
-        first += (uint32_t)parts[to].count;
-    }
-    for (size_t i = 0; i < selection.count; i++) {
-        positions[cursors[receivers[i]]++] = (uint32_t)selection_at(selection, i);
-    }
-}
-
 const struct selection *outlet_partition(struct outlet *outlet, struct column keys,
                                          struct selection selection)
 {
     struct stage *sender = outlet->sender;
-    struct selection *parts = stage_scratch(sender, outlet->count * sizeof *parts);
-    if (outlet->count == 1) {
-        parts[0] = selection;
-        return parts;
-    }
-    const struct key_layout *layout = sender->node->inputs[sender->input]->key;
-    uint8_t *receivers = stage_scratch(sender, selection.count);
-    uint32_t *positions = stage_scratch(sender, (selection.count + 1) * sizeof *positions);
-    WITH_KEY_SHAPE(layout, choose_receivers, *layout->seed, keys, selection, outlet->count,
-                   receivers);
-    if (outlet->count <= FEW_RECEIVERS) {
-        sift_positions(receivers, selection, positions, parts, outlet->count);
-    } else {
-        sort_positions(receivers, selection, positions, parts, outlet->count);
-    }
-    return parts;
+    struct partitioning partitioning = {sender->node->inputs[sender->input]->key, outlet->count,
+                                        &sender->scratch, &sender->memory};
+    return partition_keys(&partitioning, keys, selection);
 }
 
 void outlet_shuffle(struct outlet *outlet, uint32_t kind, const struct batch *batch,

@@ -140,20 +140,20 @@ KERNEL size_t task_of_key(struct key_shape shape, uint64_t seed, const char *key
     return (key_digest(shape, seed, key) * SQUARE_ROOT_OF_THREE >> 32) * tasks >> 32;
 }
 
-/* Decides equality without a branch, but misses equal keys that have spilled. */
-KERNEL bool key_words_equal(struct key_shape shape, const char *a, const char *b)
+/* 0 for equal keys, unless they have spilled. It has no branch. */
+KERNEL uint64_t key_difference(struct key_shape shape, const char *a, const char *b)
 {
     uint64_t difference = 0;
     for (size_t i = 0; i < shape.words; i++) {
         difference |= key_word(a, i) ^ key_word(b, i);
     }
-    return difference == 0;
+    return difference;
 }
 
 KERNEL bool key_equal(struct key_shape shape, const char *a, const char *b)
 {
     if (!key_is_spilled(shape, a)) {
-        return key_words_equal(shape, a, b);
+        return key_difference(shape, a, b) == 0;
     }
     weir_str bytes = key_spilled_bytes(shape, a);
     return key_word(a, shape.words - 1) == key_word(b, shape.words - 1) &&

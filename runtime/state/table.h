@@ -38,6 +38,9 @@ void table_clear(struct table *table);
  */
 size_t table_upsert(struct table *table, struct column keys, size_t count, char **values);
 
+/* The same without vector instructions. */
+size_t table_upsert_portably(struct table *table, struct column keys, size_t count, char **values);
+
 /* The same, with key i in `tables[i]`. All have one key layout. */
 size_t tables_upsert(struct table *const *tables, struct column keys, size_t count, char **values);
 

@@ -1,6 +1,6 @@
 /* The kernels that this processor runs give what the portable ones do. */
 #include "operators/source/time_scan.h"
-#include "runtime/state/key.h"
+#include "runtime/exec/partition.h"
 #include "support.h"
 
 enum { MOST = 70, STRIDE = 3 };
@@ -49,8 +49,31 @@ START_TEST(string_keys_pack_as_the_portable_kernel_packs_them)
 }
 END_TEST
 
+START_TEST(keys_are_divided_as_the_portable_kernel_divides_them)
+{
+    dice rng = {(uint64_t)_i};
+    uint64_t keys[MOST];
+    for (size_t i = 0; i < MOST; i++) {
+        keys[i] = roll(&rng);
+    }
+    const struct key_layout layout = {.words = 1, .seed = &keys[0]};
+    const struct partitioning how = {&layout, (size_t)_i + 2, &(struct arena){0}, &memory};
+    for (size_t count = 1; count <= MOST; count++) {
+        struct column column = array_column(keys, sizeof *keys);
+        const struct selection *parts = partition_keys(&how, column, select_all(count));
+        const struct selection *expected = partition_keys_portably(&how, column, select_all(count));
+        for (size_t task = 0; task < how.tasks; task++) {
+            ck_assert_uint_eq(parts[task].count, expected[task].count);
+            ck_assert_mem_eq(parts[task].positions, expected[task].positions,
+                             parts[task].count * sizeof(uint32_t));
+        }
+    }
+}
+END_TEST
+
 void add_vector_tests(TCase *tests)
 {
     tcase_add_loop_test(tests, the_time_scan_matches_the_portable_one, 0, SEEDS);
+    tcase_add_loop_test(tests, keys_are_divided_as_the_portable_kernel_divides_them, 0, SEEDS);
     tcase_add_test(tests, string_keys_pack_as_the_portable_kernel_packs_them);
 }
