@@ -47,6 +47,7 @@ if(WEIR_BUILD_TOOLS)
     add_subdirectory(docs)
     add_subdirectory(examples)
     add_subdirectory(study)
+    add_subdirectory(trace)
     # A sanitized library links only into a sanitized program.
     if(NOT WEIR_SANITIZE)
         add_subdirectory(packaging)

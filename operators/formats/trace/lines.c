@@ -129,10 +129,14 @@ static void write_summary(struct bytes *out, const weir_recorder *recorder)
     const weir_plan *plan = recorder->plan;
     size_t splits = track_count(recorder);
     size_t shown = 0;
+    size_t points = 0;
     uint64_t events = 0;
+    uint64_t records = 0;
     for (size_t task = 0; task < plan->task_count; task++) {
         shown += task_is_shown(plan, task);
+        points += recorder->lanes[task].points.length / sizeof(struct point);
         events += recorder->lanes[task].events;
+        records += (uint64_t)recorder->lanes[task].records;
     }
     begin_line(out, "trace");
     put_text(out, "weir", WEIR_VERSION);
@@ -140,8 +144,7 @@ static void write_summary(struct bytes *out, const weir_recorder *recorder)
     put_text(out, "counts", recorder->step > 0 ? "steps" : "records");
     put_time(out, "began", recorder->began.clock);
     put_moment(out, recorder, "ended", recorder->last_frame->moment);
-    put_sampled(out, "points", recorder->points.length / sizeof(struct point),
-                (uint64_t)recorder->records);
+    put_sampled(out, "points", points, records);
     put_sampled(out, "late", sample_count(&recorder->late), recorder->late.seen);
     put_sampled(out, "firings", sample_count(&recorder->firings), recorder->firings.seen);
     put_sampled(out, "frames", sample_count(&recorder->frames) + 1,
@@ -334,8 +337,11 @@ void recording_write(weir_recorder *recorder, struct bytes *out)
         write_frame(out, recorder, sample_at(&recorder->frames, i));
     }
     write_frame(out, recorder, recorder->last_frame);
-    for (size_t i = 0; i < recorder->points.length / sizeof(struct point); i++) {
-        write_point(out, recorder, (const struct point *)recorder->points.data + i);
+    for (size_t task = 0; task < recorder->plan->task_count; task++) {
+        const struct bytes *points = &recorder->lanes[task].points;
+        for (size_t i = 0; i < points->length / sizeof(struct point); i++) {
+            write_point(out, recorder, (const struct point *)points->data + i);
+        }
     }
     for (size_t i = 0; i < sample_count(&recorder->late); i++) {
         write_late(out, recorder, sample_at(&recorder->late, i));

@@ -17,10 +17,14 @@ static const unsigned char page_tail[] = {
 
 struct moment moment_now(const weir_recorder *recorder)
 {
-    int64_t records = atomic_load_explicit(&recorder->records, memory_order_relaxed);
-    return (struct moment){recorder->step > 0 ? recorder->step : records,
-                           weir_job_now(recorder->job),
-                           atomic_load_explicit(&recorder->front, memory_order_relaxed)};
+    struct moment now = {0, weir_job_now(recorder->job), WEIR_TIME_MIN};
+    for (size_t i = 0; i < recorder->reader_count; i++) {
+        const struct lane *lane = &recorder->lanes[recorder->readers[i]];
+        now.count += lane->records;
+        now.front = later(now.front, lane->front);
+    }
+    now.count = recorder->step > 0 ? recorder->step : now.count;
+    return now;
 }
 
 bool recorder_check(const weir_recorder *recorder, const struct bytes *bytes)
@@ -106,19 +110,36 @@ static void find_feeders(weir_recorder *recorder)
     }
 }
 
+static bool prepare_lanes(weir_recorder *recorder)
+{
+    const weir_plan *plan = recorder->plan;
+    recorder->readers = weir_job_alloc(recorder->job, plan->task_count * sizeof(size_t));
+    if (recorder->readers) {
+        recorder->lanes =
+            aligned_alloc(alignof(struct lane), plan->task_count * sizeof(struct lane));
+    }
+    for (size_t task = 0; recorder->lanes && task < plan->task_count; task++) {
+        struct lane *lane = &recorder->lanes[task];
+        *lane = (struct lane){.front = WEIR_TIME_MIN,
+                              .point_stride = 1,
+                              .mark.watermark = WEIR_TIME_MIN,
+                              .fired_end = WEIR_TIME_MIN};
+        gauge_write(&lane->gauge, lane->mark, true, 0);
+        if (plan->tasks[task].channel_count == 0) {
+            recorder->readers[recorder->reader_count++] = task;
+        }
+    }
+    return recorder->lanes != NULL;
+}
+
 static void on_starting(weir_job *job, void *user)
 {
     weir_recorder *recorder = user;
     const weir_plan *plan = recorder->plan = weir_job_plan(job);
     recorder->feeds = weir_job_alloc(job, plan->operator_count * plan->operator_count);
     recorder->wires = weir_job_alloc(job, plan->channel_count * sizeof *recorder->wires);
-    recorder->lanes = aligned_alloc(alignof(struct lane), plan->task_count * sizeof(struct lane));
-    for (size_t task = 0; recorder->lanes && task < plan->task_count; task++) {
-        recorder->lanes[task] =
-            (struct lane){.mark.watermark = WEIR_TIME_MIN, .fired_end = WEIR_TIME_MIN};
-        gauge_init(&recorder->lanes[task].gauge);
-    }
-    if (!recorder->feeds || !recorder->wires || !recorder->lanes || !frames_prepare(recorder)) {
+    if (!recorder->feeds || !recorder->wires || !prepare_lanes(recorder) ||
+        !frames_prepare(recorder)) {
         job_out_of_memory(job);
         return;
     }
@@ -169,10 +190,11 @@ static void on_freed(weir_job *job, void *user)
     }
     for (size_t task = 0; recorder->lanes && task < recorder->plan->task_count; task++) {
         bytes_free(&recorder->lanes[task].tracks);
+        bytes_free(&recorder->lanes[task].points);
     }
-    struct bytes *lists[] = {
-        &recorder->tracks,     &recorder->gauges,        &recorder->passes.items, &recorder->points,
-        &recorder->late.items, &recorder->firings.items, &recorder->frames.items};
+    struct bytes *lists[] = {&recorder->tracks,        &recorder->gauges,
+                             &recorder->passes.items,  &recorder->late.items,
+                             &recorder->firings.items, &recorder->frames.items};
     for (size_t i = 0; i < sizeof lists / sizeof lists[0]; i++) {
         bytes_free(lists[i]);
     }
@@ -193,8 +215,8 @@ weir_recorder *weir_record_trace(weir_job *job, const char *path)
     recorder->job = job;
     recorder->as_page = extension_of(path).format != WEIR_JSON_LINES;
     recorder->file.gzipped = extension_of(path).gzipped;
-    recorder->minimum = recorder->next_minimum = recorder->front = WEIR_TIME_MIN;
-    recorder->point_stride = recorder->frame_stride = 1;
+    recorder->minimum = recorder->next_minimum = WEIR_TIME_MIN;
+    recorder->frame_stride = 1;
     recorder->late = sample_of(sizeof(struct late_record), MOST_LATE);
     recorder->firings = sample_of(sizeof(struct firing), MOST_FIRINGS);
 
@@ -209,7 +231,9 @@ void weir_recorder_step(weir_recorder *recorder, const char *label, int64_t line
     if (!recorder) {
         return;
     }
-    if (recorder->last_frame) {
+    if (recorder->last_frame && recorder->step == 0) {
+        sample_clear(&recorder->frames); /* Only whole steps are shown. */
+    } else if (recorder->last_frame) {
         frames_offer(recorder);
     }
     recorder->step++;

@@ -1,8 +1,9 @@
 /* What the recorder keeps of a run. It sees the job only through weir/trace.h.
  *
- * recorder.c takes the events. tracks.c follows each split and their minimum, causes.c explains
- * late records and firings from that history, frames.c takes snapshots for the slider, and lines.c
- * writes it all as JSON Lines. Most batches take no lock: they only move gauges. */
+ * recorder.c takes the events. tracks.c follows each split and minimum.c the least of them,
+ * causes.c explains late records and firings from that history, points.c and frames.c take samples
+ * for the chart and the slider, and lines.c writes it all as JSON Lines. Most batches take no lock,
+ * and write only to their own task's lane. */
 #ifndef WEIR_FORMATS_RECORDING_H
 #define WEIR_FORMATS_RECORDING_H
 
@@ -17,10 +18,10 @@
 
 /* At these limits, and with every byte of text escaped, a trace comes to about 9 MB. */
 enum {
-    MOST_POINTS = 8192,
+    MOST_POINTS = 8192, /* Half as many once they are sampled. */
     MOST_LATE = 1200,
     MOST_FIRINGS = 1500,
-    MOST_FRAMES = 1000,
+    MOST_FRAMES = 500,
     MOST_CELLS = 60000, /* In all frames together. */
     MOST_BLAMED = 200,
     SHOWN_SPLITS = 32,
@@ -67,7 +68,8 @@ struct history {
 };
 
 struct track {
-    size_t id, source, split;
+    alignas(128) size_t id;
+    size_t source, split;
     struct gauge gauge;
 
     /* Its task's own. */
@@ -82,13 +84,19 @@ struct track {
     int64_t held_count, held_clock;
 };
 
+/* What is kept for one task. */
 struct lane {
+    alignas(128) _Atomic int64_t records;
+    _Atomic weir_time front;
+
     alignas(128) struct gauge gauge;
+    struct bytes points;
+    uint64_t point_stride;
     struct bytes tracks; /* Pointers, by slot. Only the task adds, under the lock. */
     uint64_t events;
 
     /* A source's task, as the minimum last saw it. The task writes them under the lock. */
-    weir_mark mark;
+    alignas(128) weir_mark mark;
     struct track *holder;
 
     /* The last firing, which a further batch of results may continue. */
@@ -154,18 +162,15 @@ struct weir_recorder {
     bool *feeds; /* For each operator, a row that says which operators are upstream of it. */
     struct lane *lanes;
     struct wire *wires;
+    size_t *readers; /* The tasks of sources. */
+    size_t reader_count;
 
     /* On the test driver, which has one thread. */
     int64_t step, step_line;
     char step_label[TEXT_SIZE];
 
-    _Atomic uint64_t point_stride, frame_stride;
-
-    /* Every batch writes these, so they keep clear of the rest. */
-    char before_shared[64];
-    _Atomic int64_t records;
-    _Atomic weir_time front;
-    char after_shared[64];
+    _Atomic uint64_t frame_stride;
+    char apart[128]; /* Every batch reads what is above, so writes below must not disturb it. */
 
     pthread_mutex_t lock; /* Guards the rest. */
     struct bytes tracks;  /* Pointers, by id. */
@@ -178,10 +183,25 @@ struct weir_recorder {
     struct track *holder;
     struct moment held_since;
 
-    struct bytes points;
     struct sample late, firings, frames;
     struct frame *last_frame;
 };
+
+static inline weir_time later(weir_time a, weir_time b)
+{
+    return a > b ? a : b;
+}
+
+static inline weir_time earlier(weir_time a, weir_time b)
+{
+    return a < b ? a : b;
+}
+
+/* The count once record `index` is read, if it was `start` before the batch. */
+static inline int64_t count_in_batch(const weir_recorder *recorder, int64_t start, size_t index)
+{
+    return recorder->step > 0 ? start : start + (int64_t)index + 1;
+}
 
 static inline size_t track_count(const weir_recorder *recorder)
 {
@@ -225,21 +245,40 @@ struct moment moment_now(const weir_recorder *recorder);
 /* Fails the job if `bytes` has run out of memory. Returns whether it is whole. */
 bool recorder_check(const weir_recorder *recorder, const struct bytes *bytes);
 
-/* ---- tracks.c. The first four take the lock if they need it, and the others are under it. ---- */
+/* Adds an item. The caller holds the lock. */
+void history_add(weir_recorder *recorder, struct history *history, const void *item, size_t size);
+
+/* ---- tracks.c ---- */
 
 void track_read(weir_recorder *recorder, const weir_trace_event *event);
 void track_line(weir_recorder *recorder, const weir_trace_event *event);
 void track_mark(weir_recorder *recorder, const weir_trace_event *event);
 
+/* For the split's own task, or under the lock. NULL if the split has not been seen. */
+struct track *track_find(const weir_recorder *recorder, size_t source, size_t split);
+
+/* Likewise. The line of a record, or 0. */
+int64_t track_line_of(const struct track *track, uint64_t position);
+
+/* What record `index` alone does for its split's watermark. */
+weir_time watermark_from(const weir_trace_read *read, weir_duration bound, size_t index);
+
+/* ---- minimum.c ---- */
+
+/* The first time after `time` at which a watermark could fire a window or make a record late. */
+weir_time next_boundary(const weir_plan *plan, weir_time time);
+
 /* Takes a source task's mark and holder into the minimum, and blames the one who held that. */
 void minimum_update(weir_recorder *recorder, size_t task, weir_mark mark, struct track *holder);
 void minimum_settle_blame(weir_recorder *recorder, struct moment now);
 
-/* NULL if the split has not been seen. */
-struct track *track_find(const weir_recorder *recorder, size_t source, size_t split);
+/* ---- points.c ---- */
 
-/* The line of a record, or 0. */
-int64_t track_line_of(const struct track *track, uint64_t position);
+bool points_are_due(const struct lane *lane, const weir_trace_read *read);
+
+/* `start` is the moment before the batch. */
+void points_add(weir_recorder *recorder, const weir_trace_event *event, const struct track *track,
+                struct moment start);
 
 /* ---- causes.c ---- */
 

@@ -17,6 +17,13 @@ static inline struct sample sample_of(size_t item_size, size_t limit)
     return (struct sample){.item_size = item_size, .limit = limit, .stride = 1};
 }
 
+static inline void sample_clear(struct sample *sample)
+{
+    sample->items.length = 0;
+    sample->seen = 0;
+    sample->stride = 1;
+}
+
 static inline size_t sample_count(const struct sample *sample)
 {
     return sample->items.length / sample->item_size;

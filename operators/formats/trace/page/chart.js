@@ -1,6 +1,6 @@
 // Event time against arrival and, below it, each record's distance from its watermark.
 
-const PLOT = {left: 104, right: 16, top: 8, bottom: 24};
+const PLOT = {left: 104, right: 28, top: 8, bottom: 24};
 const TIME_STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600,
                     43200, 86400].map((seconds) => seconds * SECOND);
 
@@ -153,10 +153,11 @@ class Chart {
   drawAxes(plot, spell) {
     const byClock = this.model.axis === "clock";
     const across = Math.max((this.range[1] - this.range[0]) * 110 / plot.right, 1);
+    const count = (x) => across > 1e5 ? `${number(x / 1e6)} M` : number(x);
     for (const x of multiples(byClock ? timeStep(across) : roundStep(across), ...this.range)) {
       plot.add("path", {d: `M${plot.x(x)},${plot.bottom}v4`, class: "grid"});
-      plot.node.append(label(plot.x(x), plot.bottom + 17, byClock ? duration(x) : number(x),
-                             `faint ${plot.x(x) > plot.right - 30 ? "end" : "middle"}`));
+      plot.node.append(label(plot.x(x), plot.bottom + 17, byClock ? duration(x) : count(x),
+                             "faint middle"));
     }
     const name = byClock ? "clock" : this.model.bySteps ? "step" : "records read";
     plot.node.append(label(PLOT.left - 14, plot.bottom + 17, name, "faint end"));
@@ -208,7 +209,7 @@ class Chart {
       const d = `M${plot.x(late.x) - arm},${plot.y(heightOf(late)) - arm}l${2 * arm},${2 * arm}` +
                 `m0,${-2 * arm}l${-2 * arm},${2 * arm}`;
       plot.add("path", {d, class: "late", "stroke-width": arm / 3 + 0.5},
-               svg("title", {}, `${placeOf(late)}: ${instant(late.time)}`));
+               svg("title", {}, `${placeOf(this.model, late)}: ${instant(late.time)}`));
     }
   }
 
@@ -216,16 +217,20 @@ class Chart {
   drawFirings(plot, firings) {
     const {axis} = this.model;
     const isSparse = firings.length <= 60;
-    const r = isSparse ? 6.5 : 3;
+    const r = firings.length <= 20 ? 6.5 : 4.5;
+    let last = -Infinity;
     for (const firing of firings) {
-      const [x, y] = [plot.x(firing.at[axis]), plot.y(firing.end)];
+      const [x, y] = [plot.x(firing.x), plot.y(firing.end)];
+      if (!isSparse && x - last < 4 * r) {
+        continue; // They would hide the records. Zooming brings them out.
+      }
+      last = x;
       if (isSparse) {
         plot.add("path", {d: `M${x},${y}V${plot.y(firing.start)}`, class: "extent"});
         plot.add("path", {d: `M${x},${y}H${plot.x((firing.cause ?? firing).at[axis])}`,
                           class: "wait"});
       }
-      plot.add("path", {d: `M${x - r},${y}l${r},${-r}l${r},${r}l${-r},${r}z`, class: "firing",
-                        "stroke-width": isSparse ? 1 : 0},
+      plot.add("path", {d: `M${x - r},${y}l${r},${-r}l${r},${r}l${-r},${r}z`, class: "firing"},
                svg("title", {}, `${spanOf(this.model, firing)}, ${firing.firing}`));
     }
   }
@@ -233,7 +238,7 @@ class Chart {
   drawTimes() {
     const {model} = this;
     const visible = (items) => items.filter((item) => this.inView(item.x));
-    const firings = model.firings.filter((firing) => this.inView(firing.at[model.axis]));
+    const firings = visible(model.firings);
     const times = [...visible(model.points), ...visible(model.late)].map((each) => each.time)
       .concat(model.shownSplits.flatMap((split) => visible(split.curve)).map((s) => s.watermark))
       .concat(model.bySteps ? firings.flatMap((firing) => [firing.start, firing.end]) : []);
@@ -244,8 +249,9 @@ class Chart {
     for (const split of model.shownSplits) {
       plot.steps(split.curve, {class: "curve", stroke: split.colour});
     }
-    this.drawFirings(plot, firings.filter(({end}) => end >= plot.yRange[0] && end <= plot.yRange[1]));
     this.drawPoints(plot, (point) => point.time);
+    const [low, high] = plot.yRange;
+    this.drawFirings(plot, firings.filter(({end}) => end >= low && end <= high));
     this.drawLate(plot, (late) => late.time);
     return plot;
   }

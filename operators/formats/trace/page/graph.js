@@ -1,6 +1,6 @@
 // The task graph. A box is a task, and its rows are its inputs: splits, or the ends of channels.
 
-const BOX = {head: 28, row: 21, gap: 14, top: 22, letter: 7};
+const BOX = {head: 28, row: 21, gap: 14, letter: 7.4};
 
 class Graph {
   constructor(model) {
@@ -35,7 +35,7 @@ class Graph {
 
   taskName(task, side) {
     const operator = this.model.operators[task.operator];
-    const isShort = operator.name && operator.name.length <= 12;
+    const isShort = operator.name?.length <= 12;
     const name = side ?? (isShort ? operator.name : operator.kind);
     return operator.tasks > 1 ? `${name} ${task.index}` : name;
   }
@@ -43,10 +43,11 @@ class Graph {
   layOut(columns) {
     const heightOf = (boxes) => boxes.reduce((sum, box) => sum + box.height + BOX.gap, 0);
     const room = byId("graph").parentNode.clientWidth - 4;
-    const times = this.model.frames.map((frame) => this.model.brief(frame.minimum).length);
+    const times = this.model.minimum.map((step) => this.model.brief(step.watermark).length);
     this.timeWidth = BOX.letter * Math.max(6, ...times);
-    this.boxWidth = this.timeWidth + (columns.length > 3 ? 125 : 160);
-    this.space = clamp((room - columns.length * this.boxWidth) / (columns.length - 1 || 1), 70, 220);
+    this.boxWidth = this.timeWidth + clamp(room / columns.length - this.timeWidth - 110, 110, 170);
+    const spare = room - columns.length * this.boxWidth;
+    this.space = clamp(spare / (columns.length - 1 || 1), 70, 220);
     this.height = Math.max(...columns.map(heightOf));
     this.width = columns.length * (this.boxWidth + this.space) - this.space + 4;
     columns.forEach((boxes, column) => {
@@ -115,14 +116,17 @@ class Graph {
     const chain = operators.filter((operator) => operator.first_task === head.first_task);
     const size = {x: box.x, y: box.y, width: this.boxWidth, rx: 7};
     const name = head.kind === "source" && head.tasks === 1 ? "source" : this.taskName(box.task);
+    // A split that has its task to itself is of note only if it holds back the whole job.
+    const holds = (row) => row.split && box.rows.length === 1 ? row.split.id === frame.holder
+                                                              : row.input === cell.holder;
     return svg("g", {},
       svg("title", {}, chain.map((each) => `${each.kind} ${each.name ?? ""}`.trim()).join(" → ")),
       svg("rect", {...size, height: box.height, class: "task"}),
       svg("rect", {x: box.x + 1, y: box.y + 1, width: this.boxWidth - 2, height: BOX.head - 3,
                    rx: 6, class: "task-head"}),
       this.line(box, box.y + 18, name, cell, "strong"),
-      box.rows.map((row, i) => this.drawRow(frame, box, row, box.y + BOX.head + i * BOX.row,
-                                            row.input === cell.holder, layers)));
+      box.rows.map((row, i) =>
+        this.drawRow(frame, box, row, box.y + BOX.head + i * BOX.row, holds(row), layers)));
   }
 
   draw(frame) {

@@ -8,18 +8,19 @@ let player = null;
 
 function describeMoment(frame) {
   if (model.bySteps) {
-    return [html("b", {}, `Step ${frame.at.count}`), ` ${frame.label ?? ""}`];
+    return [html("b", {}, `Step ${frame.at.count}`), ` · ${frame.label ?? ""}`];
   }
-  return [html("b", {}, duration(frame.at.clock)), ` ${counted(frame.at.count, "record")} read`];
+  return [html("b", {}, duration(frame.at.clock)), ` · ${counted(frame.at.count, "record")} read`];
 }
 
-function describeHoldup({holder, minimum}) {
-  if (holder === null) {
-    return minimum === Infinity ? "The input has ended" : "No split holds it back";
+function describeHoldup(frame) {
+  if (frame.holder === null) {
+    return frame.minimum === Infinity ? "The input has ended" : "No split holds it back";
   }
-  const name = model.splitName(holder);
-  return minimum === -Infinity ? `${name} has yet to give one`
-                               : `${name} holds it at ${model.brief(minimum)}`;
+  const name = model.splitName(frame.holder);
+  const watermark = Math.max(frame.minimum, model.splitCell(frame, {id: frame.holder}).watermark);
+  return watermark === -Infinity ? `${name} has yet to give one`
+                                 : `${name} holds it at ${model.brief(watermark)}`;
 }
 
 function goTo(index) {
@@ -86,8 +87,8 @@ function offerMeasures() {
   const measures = {clock: "by the clock", front: "in event time", count: `in ${model.countNoun}s`};
   const select = byId("measure");
   select.append(...Object.entries(measures).map(([value, text]) => html("option", {value}, text)));
-  select.value = model.bySteps || model.run.ended.clock === 0 ? "front" : "clock";
-  select.onchange = () => showFirings(model, select.value, (firing) => reveal(firing.at[model.axis]));
+  select.value = model.waitMeasure;
+  select.onchange = () => showFirings(model, select.value, (firing) => reveal(firing.x));
   select.onchange();
 }
 
@@ -96,7 +97,8 @@ showSampling(model);
 showBlame(model);
 offerMeasures();
 byId("search").hidden = model.late.length <= FIRST_ROWS;
-byId("search").oninput = () => showLate(model, byId("search").value.trim(), (late) => reveal(late.x));
+byId("search").oninput = () =>
+  showLate(model, byId("search").value.trim(), (late) => reveal(late.x));
 byId("search").oninput();
 
 slider.max = model.frames.length - 1;

@@ -45,6 +45,8 @@ class Model {
     this.traceMinimum();
     this.late.forEach((late) => { late.x = this.arrivalOf(late); });
     this.late.sort((a, b) => a.x - b.x);
+    this.firings.forEach((firing) => { firing.x = this.positionOf(firing); });
+    this.firings.sort((a, b) => a.x - b.x || a.end - b.end);
   }
 
   // The clock means little in a replay, and on the test driver it may stand still.
@@ -52,6 +54,7 @@ class Model {
     this.bySteps = this.run.counts === "steps";
     this.isReplay = this.operators.every((each) => each.kind !== "source" || each.replayed);
     this.axis = this.bySteps || this.isReplay || this.run.ended.clock === 0 ? "count" : "clock";
+    this.waitMeasure = this.bySteps || this.run.ended.clock === 0 ? "count" : "clock";
     this.countNoun = this.bySteps ? "step" : "record";
     this.length = Math.max(this.run.ended[this.axis], 1);
   }
@@ -140,6 +143,11 @@ class Model {
       return last.x + (next.x - last.x) * (late.row - last.row) / (next.row - last.row);
     }
     return late.at[this.axis];
+  }
+
+  // In a replay a window fires, in effect, at the record that lets it, however far reading has got.
+  positionOf(firing) {
+    return (this.isReplay && firing.cause ? firing.cause : firing).at[this.axis];
   }
 
   frameAt(x) {

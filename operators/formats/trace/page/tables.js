@@ -3,11 +3,12 @@
 const FIRST_ROWS = 8;
 const PARTS = {bound: "bound", slowest: "slowest split", queueing: "queueing"};
 
-function placeOf({origin, line, row}) {
+function placeOf(model, {split, origin, line, row}) {
   if (origin === undefined) {
     return "a result of an earlier operator";
   }
-  return line ? `${origin}, line ${line}` : row ? `${origin}, record ${row}` : origin;
+  const name = model.splitById.get(split)?.name === origin ? model.splitName(split) : origin;
+  return line ? `${name}, line ${line}` : row ? `${name}, record ${row}` : name;
 }
 
 function spanOf(model, {start, end}) {
@@ -45,7 +46,7 @@ function showNothing(node, text) {
 // ---- Blame ----
 
 function showBlame(model) {
-  const measure = model.bySteps || model.run.ended.clock === 0 ? "count" : "clock";
+  const measure = model.waitMeasure;
   const held = (split) => split.held[measure];
   const blamed = [...model.splits].sort((a, b) => held(b) - held(a));
   const total = blamed.reduce((sum, split) => sum + held(split), 0) || 1;
@@ -84,7 +85,7 @@ function waitedFor(model, {cause, firing}) {
   }
   const what = {record: cause.line ? `, line ${cause.line}` : `, record ${cause.row}`,
                 watermark: "'s watermark", idle: " to go idle", ended: " to end"};
-  return shorten(model.splitName(cause.split), 24) + what[cause.by];
+  return shorten(model.splitName(cause.split), 28) + what[cause.by];
 }
 
 function showFirings(model, measure, choose) {
@@ -101,7 +102,8 @@ function showFirings(model, measure, choose) {
       html("span", {class: part, style: `width:${100 * delay[part] / longest}%`})));
   const cellsOf = (firing) => {
     const delay = delays.get(firing);
-    const whose = firing.results > 1 ? counted(firing.results, "key") : firing.key ?? "";
+    const whose = firing.results > 1 ? counted(firing.results, "key")
+                                     : firing.key ? `key ${firing.key}` : "";
     return [[spanOf(model, firing), " ", html("span", {class: "faint"}, shorten(whose, 16))],
             delay ? amount(model, measure, delay.total) : firing.firing,
             delay && barOf(delay), waitedFor(model, firing)];
@@ -133,7 +135,7 @@ function raiserOf(model, {cause}) {
                watermark: `It was given the watermark ${watermark}.`,
                idle: "It went idle, and the others were ahead.",
                ended: "It ended, and the others were ahead."};
-  return [html("b", {}, placeOf(cause)), html("div", {}, how[cause.by])];
+  return [html("b", {}, placeOf(model, cause)), html("div", {}, how[cause.by])];
 }
 
 function showLate(model, sought, choose) {
@@ -144,7 +146,7 @@ function showLate(model, sought, choose) {
     return showNothing(byId("late"), model.late.length ? "None matches." : "No record was late.");
   }
   const cellsOf = (late) => [
-    [html("b", {}, placeOf(late)),
+    [html("b", {title: late.origin ?? ""}, placeOf(model, late)),
      html("div", {}, `Time ${model.brief(late.time)}${late.key ? `, key ${late.key}` : ""}`),
      late.text && html("code", {title: late.text}, late.text)],
     arithmeticOf(model, late), raiserOf(model, late)];
