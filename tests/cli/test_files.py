@@ -55,7 +55,14 @@ SAME = {
     "epoch numbers": CLEAN.replace("2024-03-15T10:00:", "17104968").replace("Z", ".25"),
     "gzip": gzip.compress(CLEAN.encode()),
     "gzip in members": gzip.compress(CLEAN[:30].encode()) + gzip.compress(CLEAN[30:].encode()),
+    "gzip padded with zeros": gzip.compress(CLEAN.encode()) + bytes(512),
+    "joined files": ("\ufeff" + table(rows=ROWS[:2]) + "\ufeff" + table(rows=ROWS[:1] + ROWS[2:])
+                     + "\x1a"),
+    "no-break spaces in the header": "\xa0time,key\xa0 ,value\n" + BODY,
+    "times from Go": CLEAN.replace("T10", " 11").replace("Z", " +0100 CET"),
     "JSON Lines": JSON,
+    "joined JSON Lines": "\ufeff" + JSON.replace("\n", "\n\ufeff"),
+    "JSON from Python": JSON.replace("}", f', "a": [NaN, -Infinity], "b": {10 ** 30}}}'),
     "JSON Lines from Windows": "\ufeff" + JSON.replace("\n", "\r\n\r\n"),
     "JSON numbers in quotes": JSON.replace("1200", '"1200"'),
     "JSON in another case": JSON.replace('"key"', '"Key"'),
@@ -83,6 +90,8 @@ REFUSED = {
     "the gzip data is cut short": gzip.compress(CLEAN.encode())[:-6],
     "a ZIP archive or a workbook": b"PK\x03\x04\x14\x00",
     "is a JSON array": json.dumps([{"time": 1}], indent=1),
+    "(jq -c . puts": json.dumps({"time": 1}, indent=1),
+    "columns (--delimiter": table('"{}"', delimiter=" "),
     "in:2: not a JSON object": JSON.replace("1200}", "1200,}"),
     "in:1: no member \"time\"; did you mean \"times\"?": JSON.replace("time", "times"),
     "no row has a member \"key\"; did you mean \"keys\"?": JSON.replace("key", "keys"),
@@ -138,6 +147,40 @@ class Oddities(Case):
         self.write("in", "time;key;value\n" + "1;a;1\n" * 100000 + "1;a;0,5\n")
         self.assertEqual(self.results(f"in {JOB} --time-unit s"),
                          ["0,10,a,100001,100000.5,on-time"])
+
+    def test_a_file_is_not_read_with_both_decimal_marks(self):
+        self.write("in", "time\tkey\tvalue\n1\ta\t1.234\n" + "1\ta\t1\n" * 100000 + "1\ta\t0,5\n")
+        self.assert_refused(f"in {JOB} --time-unit s", "in:100003:", "--decimal")
+
+    def test_missing_values_are_known_as_pandas_and_printf_write_them(self):
+        self.write("in", "time,key,value\n1,a,<NA>\n1,a,-nan\n1,a,2\n")
+        self.assertEqual(self.results(f"in {JOB} --time-unit s"), ["0,10,a,3,2,on-time"])
+
+    def test_a_repeated_header_is_no_row_even_if_it_could_be(self):
+        self.write("in", ("key,note\n" + "a,b\n" * 5000) * 3)
+        self.assertEqual(self.results("in --key key --count-window 20000"), ["a,15000,cut-short"])
+
+    def test_json_times_and_keys_keep_every_digit(self):
+        row = '{"time":1710496809.999999999,"key":%s,"value":%s%s}\n'
+        cells = [("1.10", "1.5"), ("1.1", "NaN"), ("89014103211118510720", "1"), ("1.10", "2")]
+        for name, extra in {"one shape": "", "many shapes": ',"n%d":0'}.items():
+            with self.subTest(name):
+                self.write("in", "".join(row % (*cells[i % 4], extra and extra % i)
+                                         for i in range(400)))
+                self.assertEqual(self.results(f"in {JOB}"),
+                                 ["1710496800,1710496810,1.1,100,,on-time",
+                                  "1710496800,1710496810,1.10,200,350,on-time",
+                                  "1710496800,1710496810,89014103211118510720,100,100,on-time"])
+
+    def test_forwarded_rows_are_tidied(self):
+        self.write("in", 'a,b\r\n1 2,x\r\n 1,x\r\n1 ,x\r\n1, x\r\n1,x \r\n5",x\r\n1,x,,\r\n')
+        self.write("turned", "b,a\nx,1\n")
+        self.assertEqual(self.results("in turned"), ['"5""",x', "1 2,x"] + ["1,x"] * 6)
+
+    def test_a_selected_time_may_be_in_another_case(self):
+        self.write("in", CLEAN)
+        self.assertEqual(self.results("in --time Time --select time --output-time s"),
+                         ["1710496801", "1710496802", "1710496817"])
 
     def test_json_paths_reach_into_objects_and_arrays(self):
         self.write("in.jsonl", '{"a":{"t":1,"k":5},"x":[{"t":99}],"v.w":[0,2]}\n'

@@ -173,6 +173,20 @@ class Live(Case):
             self.assertEqual(job.wait(PATIENCE), 130)
         self.assertEqual((self.read("out.csv"), self.read("late.csv")), ("earlier", "a:1\n"))
 
+    def test_a_hangup_drains_the_job_unless_it_is_ignored(self):
+        for handling, count in (signal.SIG_DFL, 1), (signal.SIG_IGN, 2):
+            job = self.start(f"- {CLASSIC}",
+                             preexec_fn=lambda: signal.signal(signal.SIGHUP, handling))
+            job.stdin.write(b"a:20\n")
+            job.err.until("watermark 17 s")
+            job.send_signal(signal.SIGHUP)
+            if handling == signal.SIG_IGN:
+                job.stdin.write(b"a:21\n")
+                job.stdin.close()
+            firing = "on-time" if handling == signal.SIG_IGN else "cut-short"
+            job.out.until(f",a,{count},{firing}")
+            self.assertEqual(job.wait(PATIENCE), 0)
+
     def test_a_second_interrupt_cancels_a_job_that_cannot_drain(self):
         self.write("in.csv", "a\n" * 2000000)
         job = self.spawn([WEIR, "run", "in.csv"], stdout=subprocess.PIPE, stderr=subprocess.PIPE)

@@ -98,6 +98,10 @@ class Options(Case):
             "in.csv --encoding klingon": "iconv -l",
             "in.csv --delimiter ab": "a single ASCII character",
             "in.csv --time t --time-format %s": "need a unit",
+            "in.csv --time t --time-format '%F %H:%M %p'": "%I and %p together",
+            "in.csv --time t --time-format '%F %-I:%M'": "%I and %p together",
+            "in.csv --time t --time-format '%d/%m/%Y %H:%m'": "confuses %m",
+            "in.csv --time t --time-format %Y-%M-%d": "confuses %m",
         }.items():
             with self.subTest(arguments):
                 self.assert_refused(arguments, message, code=2)

@@ -43,6 +43,12 @@ class Formats(WithEvents):
                          tuple(first.values()))
         self.assert_refused(f"in.csv {JOB} --output out.xlsx", "out.xlsx", ".csv", code=2)
 
+    def test_sqlite_takes_a_header_that_repeats_a_name(self):
+        self.write("in.csv", "a,A,,\n1,2,3,4\n")
+        self.run_weir("in.csv --output out.db")
+        self.assertEqual(self.query("out.db", 'SELECT a, A_2, "", _4 FROM results'),
+                         [("1", "2", "3", "4")])
+
     def test_sqlite_replaces_only_its_table_and_takes_names_as_text(self):
         self.query("out.db", "CREATE TABLE other (x)")
         self.write("in.csv", '"a""); DROP TABLE other; --"\n\');--\n')

@@ -1,6 +1,7 @@
 #include "plan.h"
 
 #include <string.h>
+#include <strings.h>
 
 #include <weir/weir.h>
 
@@ -54,7 +55,7 @@ static void choose_selected(struct plan *plan)
     const char *time = plan->text[OPTION_TIME];
     for (char **column = value_list(plan->job, OPTION_SELECT, plan->text[OPTION_SELECT], ',');
          *column; column++) {
-        bool is_time = time && strcmp(*column, time) == 0;
+        bool is_time = time && strcasecmp(*column, time) == 0;
         record_use(&plan->record, *column, is_time ? USE_TIME : USE_NAME, true);
     }
     plan->selected_fields = plan->record.type ? plan->record.type->field_count : 0;

@@ -25,25 +25,31 @@ static void on_signal(int number)
 }
 
 /* Without SA_RESTART, a signal also ends a wait to connect or to open a FIFO. */
-static void handle_signals(void (*handler)(int))
+static void handle_signal(int number)
 {
-    struct sigaction action = {.sa_handler = handler};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
+    sigaction(number, &(struct sigaction){.sa_handler = on_signal}, NULL);
 }
 
 weir_status run_job(weir_job *job, struct report *report)
 {
     signal(SIGPIPE, SIG_IGN);
     atomic_store(&running_job, job);
-    handle_signals(on_signal);
+    handle_signal(SIGINT);
+    handle_signal(SIGTERM);
+    /* A job that was started by nohup is meant to outlive its terminal. */
+    void (*on_hangup)(int) = signal(SIGHUP, SIG_IGN);
+    if (on_hangup != SIG_IGN) {
+        handle_signal(SIGHUP);
+    }
     weir_status status = weir_job_start(job);
     if (status == WEIR_OK) {
         report_begin(report);
         status = weir_job_wait(job);
         report_end(report);
     }
-    handle_signals(SIG_IGN);
+    signal(SIGINT, SIG_IGN);
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGHUP, on_hangup);
     return status;
 }
 

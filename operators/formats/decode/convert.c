@@ -197,8 +197,12 @@ static bool refuse_time(const struct conversion *conversion, weir_str text,
                                        : refuse(conversion, complaint);
     }
     if (outcome == TIMESTAMP_UNIT_UNCLEAR) {
-        return refuse_with_advice(conversion, "is a time in no evident unit",
-                                  WEIR_SETTING_TIME_UNIT, "says whether it is s, ms, us or ns");
+        const char *const *settings = conversion->decoder->schema->settings;
+        refuse(conversion, "is a time in no evident unit");
+        return problem_add(conversion->problem,
+                           " (%s says whether it counts s, ms, us or ns since 1970, and %s reads "
+                           "a date such as '%%Y%%m%%d')",
+                           settings[WEIR_SETTING_TIME_UNIT], settings[WEIR_SETTING_TIME_FORMAT]);
     }
     if (format) {
         refuse(conversion, "does not match the time format");

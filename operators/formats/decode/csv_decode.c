@@ -8,6 +8,7 @@
 #include "operators/formats/text/shim.h"
 
 #define SMALLEST_BLOCK 256
+#define DOS_END_OF_FILE "\x1A" /* Windows' copy command still adds it when it joins files. */
 
 /* Whether the marks up to the last line end make rows of the grid's width. As the grid has as many
  * rows as there are line ends, it is enough that each of its rows finishes with one. */
@@ -51,6 +52,28 @@ static void number_rows(const struct grid *grid, bool quoted_newline, char newli
     }
 }
 
+/* Joining files leaves their headers among the rows. In a single column, that may be a value. */
+static bool repeats_header(const struct layout *layout, weir_str row)
+{
+    (void)str_take(&row, BYTE_ORDER_MARK);
+    return layout->header.data && layout->width > 1 && str_equal(row, layout->header);
+}
+
+/* A header does not convert to a time, so only a job that reads none has to look. */
+static bool may_hide_header(const struct decoder *decoder, weir_str block)
+{
+    weir_str header = decoder->layout->header;
+    for (size_t i = 0; i < decoder->schema->target_count; i++) {
+        const struct target *target = &decoder->schema->targets[i];
+        if (target->field.kind == WEIR_KIND_TIME && !target->optional &&
+            !number_is_numeral(target->column)) {
+            return false;
+        }
+    }
+    return header.data && decoder->layout->width > 1 &&
+           memmem(block.data, block.length, header.data, header.length);
+}
+
 /* Takes the whole rows of `block`, or fails having taken none. */
 static bool decode_block(const struct decoder *decoder, weir_str block, struct decoded *out)
 {
@@ -63,7 +86,7 @@ static bool decode_block(const struct decoder *decoder, weir_str block, struct d
     struct grid grid = {block.data, index.marks, layout->width, index.rows, index.has_padding};
     block.length = index.marks[grid.rows * grid.width];
     char *records = decoded_room(out, decoder->schema, grid.rows);
-    if (!records || !keep_rows(decoder, &grid, records) ||
+    if (!records || !keep_rows(decoder, &grid, records) || may_hide_header(decoder, block) ||
         (index.beyond_ascii && !shim_is_utf8(block)) ||
         !columns_convert(decoder, &grid, records, &out->strings)) {
         return false;
@@ -129,7 +152,8 @@ static bool decode_row(const struct decoder *decoder, weir_str text, bool final,
     if (row.shape == CSV_UNFINISHED || !record || out->cells.failed) {
         return false;
     }
-    if (!csv_is_blank(row.text, dialect.delimiter)) {
+    if (!csv_is_blank(row.text, dialect.delimiter) && !repeats_header(decoder->layout, row.text) &&
+        !str_equal(row.text, str_of(DOS_END_OF_FILE))) {
         struct problem problem;
         if (decode_check_row(decoder->schema, row.text, &problem) &&
             check_shape(decoder, &row, &problem) &&

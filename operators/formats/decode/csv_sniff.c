@@ -290,8 +290,10 @@ static bool check_columns(const struct sniffer *sniffer, struct problem *problem
         return false;
     }
     if (layout->width == 0) {
-        return problem_set(problem, "the first row has a misplaced quote, or over %d columns",
-                           WEIR_MAX_COLUMNS);
+        return problem_set(problem,
+                           "the first row has a misplaced quote, or over %d columns (%s sets what "
+                           "separates columns)",
+                           WEIR_MAX_COLUMNS, sniffer->schema->settings[WEIR_SETTING_DELIMITER]);
     }
     if (lacks_header(sniffer)) {
         return problem_set(problem, "columns have numbers only in input with no header (%s)",
@@ -311,9 +313,11 @@ static bool check_columns(const struct sniffer *sniffer, struct problem *problem
     return true;
 }
 
-/* The mark of the first number in a numeric column that can be read in only one way. */
+/* The mark of the first number in a numeric column that can be read in only one way. Failing that,
+ * it is the point if "1.234" is about to be read so, or a later "12,5" would pass unchallenged. */
 static char find_decimal_mark(struct sniffer *sniffer)
 {
+    bool has_point = false;
     const struct decoder *decoder = &sniffer->sniffed->decoder;
     const char *at = sniffer->text.data + sniffer->sniffed->body_offset;
     while (at < str_end(sniffer->text)) {
@@ -329,10 +333,11 @@ static char find_decimal_mark(struct sniffer *sniffer)
             if (mark) {
                 return mark;
             }
+            has_point |= memchr(cell.data, '.', cell.length) != NULL;
         }
         at = row.shape == CSV_UNFINISHED ? str_end(sniffer->text) : row.next;
     }
-    return '\0';
+    return has_point && !decoder->numbers.doubts_point ? '.' : '\0';
 }
 
 static void finish_decoder(struct sniffer *sniffer)
@@ -344,9 +349,9 @@ static void finish_decoder(struct sniffer *sniffer)
         decoder->least_width--;
     }
     if (!decoder->numbers.stated) {
-        decoder->numbers.mark = find_decimal_mark(sniffer);
         /* Semicolons are the custom where the comma is the decimal mark. */
         decoder->numbers.doubts_point = layout->dialect.delimiter == ';';
+        decoder->numbers.mark = find_decimal_mark(sniffer);
     }
 }
 

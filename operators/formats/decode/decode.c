@@ -28,7 +28,7 @@ bool decode(const struct decoder *decoder, weir_str text, bool final, struct dec
         csv_decode(decoder, text, final, out);
     }
     return !(out->records.failed || out->bad_rows.failed || out->line_runs.failed ||
-             out->found.failed || out->strings.failed || out->cells.failed);
+             out->found.failed || out->strings.failed || out->cells.failed || out->respelt.failed);
 }
 
 void decoded_free(struct decoded *decoded)
@@ -38,6 +38,7 @@ void decoded_free(struct decoded *decoded)
     bytes_free(&decoded->line_runs);
     bytes_free(&decoded->found);
     bytes_free(&decoded->cells);
+    bytes_free(&decoded->respelt);
     string_pool_free(&decoded->strings);
     json_parser_free(decoded->json);
     *decoded = (struct decoded){0};

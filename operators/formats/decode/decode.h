@@ -92,7 +92,8 @@ struct decoded {
     struct bytes found;     /* JSON: a bool for each target, set if some row had its member. */
 
     struct string_pool strings;
-    struct bytes cells; /* Of the row in hand. */
+    struct bytes cells;   /* Of the row in hand. */
+    struct bytes respelt; /* The line in hand, with numbers in quotes. */
     struct json_parser *json;
 };
 

@@ -1,5 +1,6 @@
 #include "operators/formats/decode/convert.h"
 #include "operators/formats/decode/csv_split.h"
+#include "operators/formats/decode/json_scalars.h"
 #include "operators/formats/decode/json_shape.h"
 #include "operators/formats/text/timestamp.h"
 
@@ -11,6 +12,7 @@ static weir_str take_line(weir_str *text, char newline)
     const char *end = memchr(text->data, newline, text->length);
     weir_str line = end ? str_between(text->data, end) : *text;
     *text = str_between(end ? end + 1 : str_end(line), str_end(*text));
+    (void)str_take(&line, BYTE_ORDER_MARK);
     return without_carriage_return(line);
 }
 
@@ -99,27 +101,81 @@ static bool convert_member(const struct decoder *decoder, const struct target *t
     return false;
 }
 
+/* As a double, the time 1710496859.999999999 would be in the next minute, and the key 1.10 would
+ * be 1.1. */
+ALWAYS_INLINE bool needs_spelling(const struct target *target, const struct value *value)
+{
+    weir_kind kind = target->field.kind;
+    return value->kind == VALUE_REAL && !target->untyped &&
+           (kind == WEIR_KIND_TIME || kind == WEIR_KIND_STR || kind == WEIR_KIND_CSTRING ||
+            kind == WEIR_KIND_CHARS);
+}
+
+static bool parse_quoted(weir_str line, enum json_quoting quoting, struct decoded *out)
+{
+    return json_quote_numbers(line, quoting, &out->respelt) &&
+           !json_parse(out->json, bytes_str(&out->respelt));
+}
+
+static bool parse_line(const struct schema *schema, weir_str line, struct decoded *out,
+                       struct problem *problem)
+{
+    if (line.length > WEIR_MAX_ROW_BYTES) {
+        return decode_check_row(schema, line, problem);
+    }
+    const char *fault = json_parse(out->json, str_trim(line));
+    if (!fault || parse_quoted(line, QUOTE_UNPARSED, out)) {
+        return true;
+    }
+    if (str_equal(str_trim(line), str_of("{"))) {
+        fault = "jq -c . puts each object on a line of its own";
+    }
+    return decode_check_row(schema, line, problem) &&
+           problem_set(problem, "not a JSON object on one line: %s (%s)", excerpt_of(line).text,
+                       fault);
+}
+
+/* Parsing again ends the life of the other members' text, so this comes after them. */
+static bool convert_spellings(const struct decoder *decoder, weir_str line, char *record,
+                              struct decoded *out, struct problem *problem)
+{
+    bool quoted = parse_quoted(line, QUOTE_ALL, out);
+    for (size_t i = 0; i < decoder->schema->target_count; i++) {
+        const struct target *target = &decoder->schema->targets[i];
+        struct json_member *member = &members_of(out)[i];
+        if (!needs_spelling(target, &member->value)) {
+            continue;
+        }
+        if (quoted) {
+            json_find(out->json, member, 1);
+        }
+        if (!convert_member(decoder, target, &member->value, record, out, problem)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool convert_line(const struct decoder *decoder, weir_str line, char *record,
                          struct decoded *out, struct problem *problem)
 {
     const struct schema *schema = decoder->schema;
-    const char *fault =
-        line.length <= WEIR_MAX_ROW_BYTES ? json_parse(out->json, str_trim(line)) : "";
-    if (fault) {
-        return decode_check_row(schema, line, problem) &&
-               problem_set(problem, "not a JSON object on one line: %s (%s)", excerpt_of(line).text,
-                           fault);
+    if (!parse_line(schema, line, out, problem)) {
+        return false;
     }
     json_find(out->json, members_of(out), schema->target_count);
+    bool lacks_spelling = false;
     for (size_t i = 0; i < schema->target_count; i++) {
         const struct value *value = &members_of(out)[i].value;
         ((bool *)out->found.data)[i] |= value->kind != VALUE_ABSENT;
-        if (!convert_member(decoder, &schema->targets[i], value, record, out, problem)) {
+        if (needs_spelling(&schema->targets[i], value)) {
+            lacks_spelling = true;
+        } else if (!convert_member(decoder, &schema->targets[i], value, record, out, problem)) {
             return false;
         }
     }
     decode_keep_row(decoder, record, line, out);
-    return true;
+    return !lacks_spelling || convert_spellings(decoder, line, record, out, problem);
 }
 
 static void decode_line(const struct decoder *decoder, weir_str *text, struct decoded *out)
@@ -150,6 +206,11 @@ static bool decode_shaped_line(const struct decoder *decoder, struct json_shape 
     for (size_t i = 0; i < schema->target_count; i++) {
         const struct target *target = &schema->targets[i];
         const struct value *value = &shape->scalars[shape->places[i]];
+        struct value spelt;
+        if (needs_spelling(target, value)) {
+            spelt = (struct value){.kind = VALUE_TEXT, .text = shape->spellings[shape->places[i]]};
+            value = &spelt;
+        }
         struct problem ignored;
         if (!store_quickly(decoder, target, value, record + target->field.offset, NULL) &&
             !convert_value(decoder, target, value, record, &out->strings, &ignored)) {

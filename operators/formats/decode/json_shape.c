@@ -1,7 +1,7 @@
 #include "operators/formats/decode/json_shape.h"
 
 #include "operators/formats/decode/digits.h"
-#include "operators/formats/text/bytes.h"
+#include "operators/formats/decode/json_scalars.h"
 #include "operators/formats/text/str.h"
 
 /* simdjson refuses numbers that overflow, and these are too short to. */
@@ -10,41 +10,12 @@
 
 /* ---- Learning ---- */
 
-static const char *end_of_string(const char *at)
-{
-    for (at++; *at != '"'; at++) {
-        at += *at == '\\';
-    }
-    return at + 1;
-}
-
-/* The next scalar of a valid object that is not a member's name, or else missing text. */
-static weir_str find_scalar(const char *at, const char *end)
-{
-    for (; at < end; at++) {
-        if (*at == '"') {
-            weir_str string = str_between(at, end_of_string(at));
-            if (*str_trim(str_between(str_end(string), end)).data != ':') {
-                return string;
-            }
-            at = str_end(string) - 1;
-        } else if (!strchr("{}[],: \t\r\n", *at)) {
-            const char *start = at;
-            while (!strchr("}], \t\r\n", *at)) {
-                at++;
-            }
-            return str_between(start, at);
-        }
-    }
-    return (weir_str){0};
-}
-
 /* Writes the line to `probe` with each scalar replaced by its number. */
 static bool find_frame(struct json_shape *shape, weir_str line, struct bytes *probe)
 {
     const char *at = line.data;
     for (size_t i = 0; i <= MOST_SCALARS; i++) {
-        weir_str scalar = find_scalar(at, str_end(line));
+        weir_str scalar = json_first_scalar(str_between(at, str_end(line)));
         shape->frame[i] = str_between(at, scalar.data ? scalar.data : str_end(line));
         bytes_add_str(probe, shape->frame[i]);
         if (!scalar.data) {
@@ -138,7 +109,8 @@ static inline size_t count_digits(const char *start)
 }
 
 /* An exponent is left where it is, for the frame not to match. */
-static inline const char *take_number(const char *start, bool wanted, struct value *value)
+static inline const char *take_number(const char *start, bool wanted, struct value *value,
+                                      weir_str *spelling)
 {
     const char *digits = start + (*start == '-');
     size_t whole = count_digits(digits);
@@ -162,6 +134,7 @@ static inline const char *take_number(const char *start, bool wanted, struct val
     }
     value->kind = VALUE_REAL;
     value->real = number.real;
+    *spelling = text;
     return str_end(text);
 }
 
@@ -180,7 +153,7 @@ size_t json_shape_match(struct json_shape *shape, weir_str text)
         if (*at == '"') {
             at = take_string(at, &shape->scalars[i]);
         } else if (*at <= '9') {
-            at = take_number(at, shape->wanted[i], &shape->scalars[i]);
+            at = take_number(at, shape->wanted[i], &shape->scalars[i], &shape->spellings[i]);
         } else {
             at = take_word(at, &shape->scalars[i]);
         }

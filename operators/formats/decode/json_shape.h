@@ -20,6 +20,7 @@ struct json_shape {
     bool wanted[MOST_SCALARS];
     size_t places[MOST_MEMBERS];            /* Which scalar each member is. */
     struct value scalars[MOST_SCALARS + 1]; /* Of the last line. The extra one is absent. */
+    weir_str spellings[MOST_SCALARS];       /* Of those that are reals. */
 };
 
 /* Learns the shape of `line`, which includes its line end and must outlast the shape. Fails if it

@@ -97,7 +97,7 @@ enum sniff_outcome sniff(const struct schema *schema, weir_format format, weir_s
                          struct sniffed *sniffed, struct problem *problem)
 {
     weir_str text = head;
-    (void)str_take(&text, "\xEF\xBB\xBF");
+    (void)str_take(&text, BYTE_ORDER_MARK);
     if (!check_is_text(schema, text, problem)) {
         return SNIFF_REFUSED;
     }

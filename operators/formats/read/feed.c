@@ -169,6 +169,12 @@ static enum feed_status inflate_some(struct feed *feed, struct bytes *into, size
     if (stream->avail_in == 0 && !inflater->output_pending) {
         return refill_inflater(feed, want);
     }
+    /* Like gzip itself, pass over the zeros that fill the last block of a tape or a disk. */
+    if (inflater->between_members && *stream->next_in == 0) {
+        stream->next_in++;
+        stream->avail_in--;
+        return FEED_MORE;
+    }
     stream->next_out = (Bytef *)bytes_room(into, want);
     stream->avail_out = (uInt)want;
     int result = stream->next_out ? inflate(stream, Z_NO_FLUSH) : Z_MEM_ERROR;

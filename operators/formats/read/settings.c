@@ -128,21 +128,6 @@ void weir_set_decimal_mark(weir_stream *source, char mark)
     }
 }
 
-/* strptime takes %s in the process's time zone, and passes over %Z without applying it. */
-static const char *fault_in_time_format(const char *format)
-{
-    if (strlen(format) >= LONGEST_TIME_FORMAT) {
-        return "is too long";
-    }
-    if (timestamp_find_conversion(format, 's')) {
-        return "has %s; times that are numbers need a unit instead of a format";
-    }
-    if (timestamp_find_conversion(format, 'Z')) {
-        return "has %Z, but the names of zones are ambiguous; %z reads an offset";
-    }
-    return strchr(format, '%') ? NULL : "has no conversion, such as %Y, %m, %d, %H, %M or %S";
-}
-
 void weir_set_time_format(weir_stream *source, const char *format)
 {
     struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
@@ -152,7 +137,7 @@ void weir_set_time_format(weir_stream *source, const char *format)
     }
     reader->schema.time_format = kept;
     weir_describe(source, "time format %s", kept);
-    const char *fault = fault_in_time_format(kept);
+    const char *fault = timestamp_format_fault(kept);
     if (fault) {
         weir_job_fail(reader->endpoint.job, WEIR_INVALID, "the time format \"%s\" %s",
                       excerpt_of(str_of(kept)).text, fault);

@@ -9,8 +9,8 @@
 
 bool number_is_missing(weir_str text)
 {
-    static const char *const words[] = {"",    "NA",   "N/A", "#N/A", "null",
-                                        "NaN", "None", "\\N", NULL};
+    static const char *const words[] = {"",     "NA",   "N/A", "#N/A", "null", "NaN",
+                                        "-NaN", "<NA>", "NaT", "None", "\\N",  NULL};
     return text.length == 0 || (!is_digit(text.data[0]) && str_among(text, words));
 }
 

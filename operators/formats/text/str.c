@@ -24,10 +24,25 @@ size_t str_count(weir_str text, char c)
     return count;
 }
 
+/* Names that were pasted from a web page bring no-break spaces with them. */
+static weir_str trim_name(weir_str name)
+{
+    static const char no_break[] = "\u00A0";
+    const size_t length = sizeof no_break - 1;
+    for (;;) {
+        name = str_trim(name);
+        if (name.length >= length && memcmp(str_end(name) - length, no_break, length) == 0) {
+            name.length -= length;
+        } else if (!str_take(&name, no_break)) {
+            return name;
+        }
+    }
+}
+
 bool str_alike(weir_str a, weir_str b)
 {
-    a = str_trim(a);
-    b = str_trim(b);
+    a = trim_name(a);
+    b = trim_name(b);
     if (a.length != b.length) {
         return false;
     }

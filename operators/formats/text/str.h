@@ -6,6 +6,8 @@
 
 #include <weir/text.h>
 
+#define BYTE_ORDER_MARK "\uFEFF"
+
 static inline weir_str str_of(const char *text)
 {
     return (weir_str){text, strlen(text)};

@@ -8,6 +8,7 @@
 
 #define SECONDS_PER_DAY 86400
 #define LONGEST_TIME 256
+#define LONGEST_TIME_FORMAT 128
 
 __extension__ typedef __int128 wide;
 
@@ -126,10 +127,28 @@ static inline bool take_clock(weir_str *text, struct civil *civil)
     return !(str_take(text, ".") || str_take(text, ",")) || take_fraction(text, &civil->nanosecond);
 }
 
+/* Beside an offset, the name that Go and Java add, as in " CET" and "[Europe/Paris]", says nothing
+ * more. */
+static void skip_zone_name(weir_str *text)
+{
+    weir_str name = *text;
+    size_t letters = 0;
+    if (str_take(&name, " ")) {
+        while (letters < name.length && name.data[letters] >= 'A' && name.data[letters] <= 'Z') {
+            letters++;
+        }
+    }
+    if ((letters >= 3 && letters == name.length) ||
+        (str_take(&name, "[") && str_end(name)[-1] == ']')) {
+        text->length = 0;
+    }
+}
+
 static inline bool take_zone(weir_str *text, struct civil *civil)
 {
     (void)str_take(text, " ");
-    if (text->length == 0 || str_take(text, "Z") || str_take(text, "z") || str_take(text, "UTC")) {
+    if (text->length == 0 || str_take(text, "Z") || str_take(text, "z") || str_take(text, "UTC") ||
+        str_take(text, "GMT")) {
         return true;
     }
     bool west = str_take(text, "-");
@@ -140,6 +159,9 @@ static inline bool take_zone(weir_str *text, struct civil *civil)
     }
     if ((str_take(text, ":") || text->length > 0) && !take_exactly(text, 2, &minutes)) {
         return false;
+    }
+    if (text->length > 0) {
+        skip_zone_name(text);
     }
     civil->offset_seconds = (west ? -60 : 60) * (hours * 60 + minutes);
     return hours < 24 && minutes < 60;
@@ -223,21 +245,56 @@ enum timestamp_outcome timestamp_from_number(weir_str text, weir_unit unit, weir
     return plausible ? TIMESTAMP_READ : TIMESTAMP_UNIT_UNCLEAR;
 }
 
-const char *timestamp_find_conversion(const char *format, char letter)
+/* Where `format` has the first conversion that ends in one of `letters`, or NULL. */
+static const char *find_conversion(const char *format, const char *letters)
 {
-    for (const char *at = strchr(format, '%'); at && at[1]; at = strchr(at + 2, '%')) {
-        if (at[1] == letter) {
+    for (const char *at = strchr(format, '%'); at;) {
+        const char *letter = at + 1 + strspn(at + 1, "-_0^#EO");
+        if (*letter && strchr(letters, *letter)) {
             return at;
         }
+        at = *letter ? strchr(letter + 1, '%') : NULL;
     }
     return NULL;
+}
+
+static bool has_twice(const char *format, const char *letters)
+{
+    const char *first = find_conversion(format, letters);
+    return first && find_conversion(first + 2, letters);
+}
+
+/* strptime takes all of these without complaint. It reads %s in the process's time zone, and
+ * passes over %Z, and %p without %I. */
+const char *timestamp_format_fault(const char *format)
+{
+    bool has_half_day = find_conversion(format, "pP");
+    bool has_twelve_hours = find_conversion(format, "Il");
+    if (strlen(format) >= LONGEST_TIME_FORMAT) {
+        return "is too long";
+    }
+    if (find_conversion(format, "s")) {
+        return "has %s; times that are numbers need a unit instead of a format";
+    }
+    if (find_conversion(format, "Z")) {
+        return "has %Z, but the names of zones are ambiguous; %z reads an offset";
+    }
+    if (has_half_day != has_twelve_hours) {
+        return "needs %I and %p together for a 12-hour clock, or %H alone for a 24-hour one";
+    }
+    if (has_twice(format, "mFD") || has_twice(format, "MTR") || strstr(format, "%H:%m") ||
+        (find_conversion(format, "M") && !find_conversion(format, "HkIl") &&
+         find_conversion(format, "de"))) {
+        return "confuses %m, which is the month, with %M, which is the minute";
+    }
+    return strchr(format, '%') ? NULL : "has no conversion, such as %Y, %m, %d, %H, %M or %S";
 }
 
 /* strptime has no %f, so this reads the fraction and puts its digits in the format instead. */
 static bool spell_out_fraction(const char *text, const char *format, char *spelt, size_t size,
                                int *nanosecond)
 {
-    const char *conversion = timestamp_find_conversion(format, 'f');
+    const char *conversion = find_conversion(format, "f");
     int before = (int)(conversion ? (size_t)(conversion - format) : strlen(format));
     (void)snprintf(spelt, size, "%.*s", before, format);
     if (!conversion) {
@@ -250,7 +307,7 @@ static bool spell_out_fraction(const char *text, const char *format, char *spelt
         return false;
     }
     (void)snprintf(spelt + before, size - (size_t)before, "%.*s%s", (int)(rest.data - digits),
-                   digits, conversion + 2);
+                   digits, strchr(conversion, 'f') + 1);
     return true;
 }
 

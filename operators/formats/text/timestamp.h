@@ -17,8 +17,6 @@ static inline weir_unit timestamp_likeliest_unit(int64_t count)
     return count < PLAUSIBLE_UNTIL / WEIR_MICROSECONDS ? WEIR_MICROSECONDS : WEIR_NANOSECONDS;
 }
 
-#define LONGEST_TIME_FORMAT 128
-
 enum timestamp_outcome {
     TIMESTAMP_READ,
     TIMESTAMP_INVALID,      /* It does not have the form. */
@@ -36,8 +34,8 @@ enum timestamp_outcome timestamp_from_number(weir_str text, weir_unit unit, weir
 /* As strptime, with %f for a fraction of a second. */
 enum timestamp_outcome timestamp_from_format(weir_str text, const char *format, weir_time *time);
 
-/* Where `format` has the conversion that ends in `letter`, or NULL. */
-const char *timestamp_find_conversion(const char *format, char letter);
+/* Why `format` would misread times, or NULL. Only a format with no fault may be used. */
+const char *timestamp_format_fault(const char *format);
 
 /* Whether `text` starts like 01/02/2024, which is read differently around the world. */
 bool timestamp_has_year_last(weir_str text);

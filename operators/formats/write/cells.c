@@ -256,6 +256,34 @@ static const weir_row *row_of(const struct cells *cells, const void *record)
     return (const weir_row *)((const char *)record + cells->writer->endpoint.row_offset);
 }
 
+static bool is_written_alike(const struct cells *cells, const struct layout *layout)
+{
+    const struct writer *writer = cells->writer;
+    bool alike = (writer->format == WEIR_CSV || writer->format == WEIR_TSV) && !layout->is_json &&
+                 layout->dialect.delimiter == writer->delimiter && layout->width == cells->count;
+    for (size_t i = 0; alike && i < layout->width; i++) {
+        alike = ((const size_t *)cells->places.data)[i] == i;
+    }
+    return alike;
+}
+
+/* Whether splitting `row` and joining its cells again would change nothing. */
+static bool is_tidy(weir_str row, const struct layout *layout)
+{
+    const char delimiter = layout->dialect.delimiter;
+    size_t width = 1;
+    for (size_t i = 0; i < row.length; i++) {
+        char c = row.data[i];
+        width += c == delimiter;
+        if ((unsigned char)c <= '"' && c != delimiter &&
+            (c != ' ' || i == 0 || i + 1 == row.length || row.data[i - 1] == delimiter ||
+             row.data[i + 1] == delimiter)) {
+            return false;
+        }
+    }
+    return width == layout->width;
+}
+
 /* In JSON each row has its own names, so its cells need no placing. */
 static bool follow_layout(struct cells *cells, uint64_t id)
 {
@@ -277,6 +305,7 @@ static bool follow_layout(struct cells *cells, uint64_t id)
         return false;
     }
     cells->names = names_of(layout, &count);
+    cells->written_alike = is_written_alike(cells, layout);
     cells->layout = layout;
     cells->layout_id = id;
     return true;
@@ -288,9 +317,11 @@ weir_str cells_untouched_row(struct cells *cells, const void *record)
     if (!writer->rows_of || !follow_layout(cells, row_of(cells, record)->layout)) {
         return (weir_str){0};
     }
+    weir_str row = row_of(cells, record)->text;
     bool same = cells->layout == writer->as_was ||
-                (cells->layout->is_json && writer->format == WEIR_JSON_LINES);
-    return same ? row_of(cells, record)->text : (weir_str){0};
+                (cells->layout->is_json && writer->format == WEIR_JSON_LINES) ||
+                (cells->written_alike && is_tidy(row, cells->layout));
+    return same ? row : (weir_str){0};
 }
 
 static bool take_row(struct cells *cells, const weir_row *row)

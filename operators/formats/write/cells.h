@@ -22,6 +22,7 @@ struct cells {
     struct spelt_time *times; /* For each field, its last time, which the next record often has. */
     const struct layout *layout; /* Of the last row. */
     uint64_t layout_id;
+    bool written_alike;  /* That layout has the writer's delimiter and order of columns. */
     struct bytes places; /* size_t: the column for each cell of that layout. */
     struct bytes split;
     struct string_pool strings;

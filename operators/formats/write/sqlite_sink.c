@@ -8,6 +8,7 @@
 #include <weir/sink.h>
 
 #include "operators/formats/text/number.h"
+#include "operators/formats/text/str.h"
 #include "operators/formats/write/cells.h"
 
 #define BUSY_TIMEOUT_MS 5000
@@ -61,6 +62,17 @@ static const char *declared_type(const struct writer *writer, size_t column)
     }
 }
 
+/* A header may repeat a name, as a spreadsheet's does with empty ones, but a table may not. */
+static void add_column_name(sqlite3_str *sql, const weir_str *names, size_t column)
+{
+    size_t first = 0;
+    while (!str_alike(names[first], names[column])) {
+        first++;
+    }
+    sqlite3_str_appendf(sql, first == column ? "\"%.*w\"" : "\"%.*w_%d\"",
+                        (int)names[column].length, names[column].data, (int)column + 1);
+}
+
 static bool create_table(struct writer *writer)
 {
     size_t count = 0;
@@ -72,8 +84,8 @@ static bool create_table(struct writer *writer)
     sqlite3_str_appendf(insert, "INSERT INTO \"%w\" VALUES (", writer->filled_table);
     for (size_t i = 0; i < count; i++) {
         const char *after = i + 1 < count ? ", " : ")";
-        sqlite3_str_appendf(create, "\"%.*w\" %s%s", (int)names[i].length, names[i].data,
-                            declared_type(writer, i), after);
+        add_column_name(create, names, i);
+        sqlite3_str_appendf(create, " %s%s", declared_type(writer, i), after);
         sqlite3_str_appendf(insert, "?%s", after);
     }
     /* The rows of an empty input have no columns, and a table must have one. */
