@@ -93,10 +93,11 @@ int main(void)
         const char *name;
         void (*add)(TCase *tests);
     } topics[] = {
-        {"numbers", add_number_tests}, {"timestamps", add_timestamp_tests},
-        {"text", add_text_tests},      {"csv", add_csv_tests},
-        {"json", add_json_tests},      {"sources", add_source_tests},
-        {"sinks", add_sink_tests},     {"messages", add_message_tests},
+        {"numbers", add_number_tests},    {"timestamps", add_timestamp_tests},
+        {"text", add_text_tests},         {"csv", add_csv_tests},
+        {"json", add_json_tests},         {"sources", add_source_tests},
+        {"sinks", add_sink_tests},        {"messages", add_message_tests},
+        {"recorder", add_recorder_tests},
     };
     const char *temporary = getenv("TMPDIR");
     if (asprintf(&scratch, "%s/weir-XXXXXX", temporary ? temporary : "/tmp") < 0 ||

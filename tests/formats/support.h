@@ -35,6 +35,7 @@ void add_csv_tests(TCase *tests);
 void add_json_tests(TCase *tests);
 void add_source_tests(TCase *tests);
 void add_sink_tests(TCase *tests);
+void add_recorder_tests(TCase *tests);
 void add_message_tests(TCase *tests);
 
 #endif

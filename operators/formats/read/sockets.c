@@ -237,6 +237,7 @@ weir_stream *weir_from_listener(weir_job *job, const weir_type *type, const char
             0) {
         reader->port = (unsigned)strtoul(port, NULL, 10);
     }
+    weir_set_split_name(reader->endpoint.stream, ACCEPTOR, "listener");
     weir_allow_idle(reader->endpoint.stream);
     weir_describe(reader->endpoint.stream, "listens");
     return reader->endpoint.stream;

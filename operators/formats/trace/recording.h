@@ -93,6 +93,7 @@ struct lane {
     struct bytes points;
     uint64_t point_stride;
     struct bytes tracks; /* Pointers, by slot. Only the task adds, under the lock. */
+    struct track *recent;
     uint64_t events;
 
     /* A source's task, as the minimum last saw it. The task writes them under the lock. */

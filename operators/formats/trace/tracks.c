@@ -39,6 +39,16 @@ struct track *track_find(const weir_recorder *recorder, size_t source, size_t sp
                                                           : NULL;
 }
 
+/* A batch brings several events of one split, and track_find divides. */
+static struct track *own_track(weir_recorder *recorder, const weir_trace_event *event, size_t split)
+{
+    struct lane *lane = &recorder->lanes[event->task];
+    if (!lane->recent || lane->recent->split != split) {
+        lane->recent = track_find(recorder, event->op, split);
+    }
+    return lane->recent;
+}
+
 static void start_track(struct track *track)
 {
     track->latest = track->watermark = WEIR_TIME_MIN;
@@ -89,7 +99,7 @@ static void add_milestone(weir_recorder *recorder, struct track *track, struct m
 void track_mark(weir_recorder *recorder, const weir_trace_event *event)
 {
     const weir_trace_input *input = &event->input;
-    struct track *track = track_find(recorder, event->op, input->number);
+    struct track *track = own_track(recorder, event, input->number);
     if (!track || input->mark.activity != track->activity ||
         input->mark.watermark >= track->next_watermark) {
         pthread_mutex_lock(&recorder->lock);
@@ -112,7 +122,7 @@ void track_mark(weir_recorder *recorder, const weir_trace_event *event)
     gauge_write(&track->gauge, input->mark, input->counts, WEIR_NONE);
     gauge_write(&lane->gauge, input->minimum, true, input->holder);
     struct track *holder =
-        input->holder == WEIR_NONE ? NULL : track_find(recorder, event->op, input->holder);
+        input->holder == WEIR_NONE ? NULL : own_track(recorder, event, input->holder);
     if (holder != lane->holder) {
         minimum_update(recorder, event->task, input->minimum, holder);
     }
@@ -132,7 +142,7 @@ static void set_line(weir_recorder *recorder, struct track *track, struct line_s
 
 void track_line(weir_recorder *recorder, const weir_trace_event *event)
 {
-    set_line(recorder, track_find(recorder, event->op, event->line.split),
+    set_line(recorder, own_track(recorder, event, event->line.split),
              (struct line_start){event->line.position, event->line.line});
 }
 
@@ -203,7 +213,7 @@ void track_read(weir_recorder *recorder, const weir_trace_event *event)
 {
     const weir_trace_read *read = &event->read;
     struct lane *lane = &recorder->lanes[event->task];
-    struct track *track = track_find(recorder, event->op, read->split);
+    struct track *track = own_track(recorder, event, read->split);
     if (!track) {
         return;
     }

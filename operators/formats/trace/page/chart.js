@@ -258,9 +258,10 @@ class Chart {
 
   drawMargins() {
     const {model} = this;
-    const ofPoint = (point) => point.time - Math.max(
-      point.watermark, valueAt(model.splitById.get(point.split)?.curve ?? [], point.x - 1));
-    const ofLate = (late) => late.time - late.watermark;
+    const before = ({split, x}) => valueAt(model.splitById.get(split)?.curve ?? [], x - 1);
+    const ofPoint = (point) => point.time - Math.max(point.watermark, before(point));
+    const ofLate = (late) =>
+      late.time - (model.isReplay || before(late) === -Infinity ? late.watermark : before(late));
     const margins = [...model.points.filter((point) => this.inView(point.x)).map(ofPoint),
                      ...model.late.filter((late) => this.inView(late.x)).map(ofLate), 0];
     const plot = new Plot(byId("margin-chart"), 170, this.range, rangeOf(margins));

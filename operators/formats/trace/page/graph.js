@@ -35,7 +35,8 @@ class Graph {
 
   taskName(task, side) {
     const operator = this.model.operators[task.operator];
-    const isShort = operator.name?.length <= 12;
+    const splits = this.model.splits.filter((split) => split.operator === operator.id);
+    const isShort = operator.name?.length <= 12 && splits.length <= 1;
     const name = side ?? (isShort ? operator.name : operator.kind);
     return operator.tasks > 1 ? `${name} ${task.index}` : name;
   }

@@ -57,7 +57,7 @@ function describeWindow({windows, size, slide, lateness}) {
   return lateness ? `${shape}, kept for ${duration(lateness)}` : shape;
 }
 
-function showHeader({run, operators, window, day}) {
+function showHeader({run, operators, window, day, isReplay}) {
   const bounds = new Set(operators.filter((each) => each.bound !== null)
     .map((source) => duration(source.bound)));
   byId("subject").textContent = [window && describeWindow(window),
@@ -67,6 +67,7 @@ function showHeader({run, operators, window, day}) {
     html("span", {}, html("b", {}, number(count)), counted(count, noun).replace(/^\S+/, ""));
   byId("totals").append(total(run.points.of, "record"), total(run.splits.of, "split"),
                         total(run.firings.of, "firing"), total(run.late.of, "late record"));
+  byId("turns").hidden = !isReplay;
   byId("error").hidden = !run.error;
   byId("error").textContent = `The job failed: ${run.error}`;
 }

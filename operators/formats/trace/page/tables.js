@@ -58,7 +58,8 @@ function showBlame(model) {
       html("div", {class: "bar", style: `width:${share}%;background:${split.colour}`}));
   }
   if (blamed.length > 12) {
-    byId("blame").append(html("p", {}, `${number(model.run.splits.of - 12)} more held it for less.`));
+    const others = number(model.run.splits.of - 12);
+    byId("blame").append(html("p", {}, `${others} more held it for less.`));
   }
 }
 
