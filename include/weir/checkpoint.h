@@ -2,8 +2,8 @@
  *
  * A checkpoint holds each split's position and watermark, the state of every window, join and
  * process function, and the statistics. Your process states and accumulators are saved as the plain
- * bytes that they are, so they must hold no pointers; nor may a record, outside its string fields.
- */
+ * bytes that they are, so they must hold no pointers; nor may a record, outside its string
+ * fields. */
 #ifndef WEIR_CHECKPOINT_H
 #define WEIR_CHECKPOINT_H
 
@@ -27,13 +27,13 @@ WEIR_API void weir_job_checkpoint(weir_job *job);
 /* Checkpoints are numbered from 1, through all runs of the job. Each figure is 0 until there is
  * one. */
 typedef enum {
-    WEIR_CHECKPOINT_RESUMED,  /* The number of the one that this run started from. */
-    WEIR_CHECKPOINT_FINISHED, /* 1 if the job had finished by then, so that this run does nothing.
-                               */
-    WEIR_CHECKPOINT_LATEST,   /* The number of the latest that is safely on disk. */
-    WEIR_CHECKPOINT_BYTES,    /* Its size. */
-    WEIR_CHECKPOINT_LONGEST_PAUSE, /* The most nanoseconds that a task has spent on saving at once.
-                                    */
+    WEIR_CHECKPOINT_RESUMED,       /* The number of the one that this run started from. */
+    WEIR_CHECKPOINT_FINISHED,      /* 1 if the job had finished by then, so that this run does
+                                    * nothing. */
+    WEIR_CHECKPOINT_LATEST,        /* The number of the latest that is safely on disk. */
+    WEIR_CHECKPOINT_BYTES,         /* Its size. */
+    WEIR_CHECKPOINT_LONGEST_PAUSE, /* The most nanoseconds that a task has spent on saving at
+                                    * once. */
 } weir_checkpoint_figure;
 
 /* From WEIR_JOB_STARTING on. Any thread may ask. */
@@ -43,8 +43,8 @@ WEIR_API uint64_t weir_checkpoint_stat(const weir_job *job, weir_checkpoint_figu
 WEIR_API const char *weir_checkpoint_notice(const weir_job *job);
 
 /* Adds a line to the description by which a checkpoint is known to be of this job: a path, an
- * option, or a version of your own code. The graph, its types and its settings are there already.
- */
+ * option, or a version of your own code. The graph, its types and its settings are there
+ * already. */
 WEIR_API void weir_describe(weir_stream *stream, const char *format, ...) WEIR_PRINTF(2);
 
 /* Refuses the job if it has checkpoints, because this operator cannot take part, for `reason`. */

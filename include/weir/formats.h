@@ -161,8 +161,8 @@ typedef struct {
 #define WEIR_PLACE_LINE "(line)"
 #define WEIR_PLACE_INPUT "(input)"
 
-/* Appends a weir_place, which a source fills, to a type from weir_type_new and returns its offset.
- */
+/* Appends a weir_place, which a source fills, to a type from weir_type_new and returns its
+ * offset. */
 WEIR_API size_t weir_type_add_place(weir_type *type);
 
 /* For a source whose type has a place: the path or peer of an input, or NULL if there have not been

@@ -12,8 +12,8 @@ typedef struct weir_recorder weir_recorder;
 
 /* Before the job starts: records its run, and writes that to `path` when it ends, even by failing.
  * The file is one HTML page that needs no network or, if its name ends in ".jsonl" or ".ndjson",
- * JSON Lines. A long run is sampled, so that the file stays under 10 MB. The job owns the recorder.
- */
+ * JSON Lines. A long run is sampled, so that the file stays under 10 MB. The job owns the
+ * recorder. */
 WEIR_API weir_recorder *weir_record_trace(weir_job *job, const char *path);
 
 /* Under the test driver: begins a step with this label, so that the page goes step by step and not

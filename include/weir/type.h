@@ -21,8 +21,8 @@ typedef struct {
 
 typedef enum { WEIR_MISSING, WEIR_INTEGER, WEIR_REAL } weir_number_form;
 
-/* A number whose form is known only record by record. Integers stay exact; zeroed, it is missing.
- */
+/* A number whose form is known only record by record. Integers stay exact; zeroed, it is
+ * missing. */
 typedef struct {
     union {
         int64_t integer;

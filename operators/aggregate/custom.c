@@ -1,5 +1,5 @@
-/* The user's own aggregates: add, merge and finish, or a function over all of a window's records.
- */
+/* The user's own aggregates: add, merge and finish, or a function over all of a window's
+ * records. */
 #include <stdlib.h>
 
 #include "operators/aggregate/builtin.h"

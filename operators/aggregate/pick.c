@@ -29,8 +29,8 @@ static inline void take_value(struct stage *stage, const weir_field *stored, str
     pick->present = true;
 }
 
-/* Records that one flat-map made share a place. Their values then decide, so that order does not.
- */
+/* Records that one flat-map made share a place. Their values then decide, so that order does
+ * not. */
 KERNEL void offer(enum rule rule, struct stage *stage, const weir_field *stored, struct pick *pick,
                   struct stamp place, const void *value)
 {

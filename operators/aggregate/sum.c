@@ -202,35 +202,32 @@ DEFINE_FINISH(finish_counts, int64_t, int64_t, count_of)
 struct summing {
     struct accumulator_class class;
     finish_fn *sum, *mean;
-    weir_field total;
+    size_t total_size;
 };
+
+/* clang-format off */
+static const struct summing summings[] = {
+    [WEIR_KIND_INT] = {{sizeof(struct integer_sum), add_signeds, merge_integers, NULL},
+                       finish_signed_sums, finish_integer_means, sizeof(int64_t)},
+    [WEIR_KIND_UINT] = {{sizeof(struct integer_sum), add_unsigneds, merge_integers, NULL},
+                        finish_unsigned_sums, finish_integer_means, sizeof(uint64_t)},
+    [WEIR_KIND_REAL] = {{sizeof(struct real_sum), add_reals, merge_reals, NULL},
+                        finish_real_sums, finish_real_means, sizeof(double)},
+    [WEIR_KIND_NUMBER] = {{sizeof(struct number_sum), add_numbers, merge_numbers, NULL},
+                          finish_number_sums, finish_number_means, sizeof(weir_number)},
+};
+/* clang-format on */
+
+static weir_kind kind_of_sum(const weir_field *field)
+{
+    return field->kind == WEIR_KIND_BOOL || field->kind == WEIR_KIND_FIRING ? WEIR_KIND_INT
+                                                                            : field->kind;
+}
 
 static const struct summing *accumulate_sum(struct aggregation *aggregation,
                                             struct aggregate *aggregate, const weir_field *field)
 {
-    static const struct summing signeds = {
-        {sizeof(struct integer_sum), add_signeds, merge_integers, NULL},
-        finish_signed_sums,
-        finish_integer_means,
-        {.kind = WEIR_KIND_INT, .size = sizeof(int64_t)}};
-    static const struct summing unsigneds = {
-        {sizeof(struct integer_sum), add_unsigneds, merge_integers, NULL},
-        finish_unsigned_sums,
-        finish_integer_means,
-        {.kind = WEIR_KIND_UINT, .size = sizeof(uint64_t)}};
-    static const struct summing reals = {{sizeof(struct real_sum), add_reals, merge_reals, NULL},
-                                         finish_real_sums,
-                                         finish_real_means,
-                                         {.kind = WEIR_KIND_REAL, .size = sizeof(double)}};
-    static const struct summing numbers = {
-        {sizeof(struct number_sum), add_numbers, merge_numbers, NULL},
-        finish_number_sums,
-        finish_number_means,
-        {.kind = WEIR_KIND_NUMBER, .size = sizeof(weir_number)}};
-    const struct summing *summing = field->kind == WEIR_KIND_UINT     ? &unsigneds
-                                    : field->kind == WEIR_KIND_REAL   ? &reals
-                                    : field->kind == WEIR_KIND_NUMBER ? &numbers
-                                                                      : &signeds;
+    const struct summing *summing = &summings[kind_of_sum(field)];
     accumulate_operand(aggregation, aggregate, &summing->class, field, AS_VALUE);
     return summing;
 }
@@ -239,7 +236,7 @@ void choose_sum(struct aggregation *aggregation, struct aggregate *aggregate,
                 const weir_field *field)
 {
     const struct summing *summing = accumulate_sum(aggregation, aggregate, field);
-    aggregate_yields(aggregate, summing->sum, summing->total.kind, summing->total.size);
+    aggregate_yields(aggregate, summing->sum, kind_of_sum(field), summing->total_size);
 }
 
 void choose_mean(struct aggregation *aggregation, struct aggregate *aggregate,
@@ -249,8 +246,8 @@ void choose_mean(struct aggregation *aggregation, struct aggregate *aggregate,
                      sizeof(double));
 }
 
-/* A field that is never missing needs no accumulator: the block starts with its count of records.
- */
+/* A field that is never missing needs no accumulator: the block starts with its count of
+ * records. */
 void choose_count(struct aggregation *aggregation, struct aggregate *aggregate,
                   const weir_field *field)
 {

@@ -10,8 +10,8 @@ struct interval_joiner {
     struct table no_keys;    /* Stands for a slice that is not there. */
     struct timers deadlines; /* Of the records that had no partner when they came. */
 
-    /* The latest batch, and how far each of its records has got along the chains of its partners.
-     */
+    /* The latest batch, and how far each of its records has got along the chains of its
+     * partners. */
     struct held **arrivals;
     size_t arrival_count;
     struct search {

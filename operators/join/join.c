@@ -47,9 +47,9 @@ struct join *join_new(const struct node_class *class, weir_stream *left, weir_st
         !node_set_type(node, PORT_MAIN, result_type)) {
         return NULL;
     }
-    if (!left->key || !right->key) {
+    if (node->serial) {
         node_refuse(node, "both inputs must be keyed (call weir_key_by on each)");
-    } else if (!key_layouts_match(left->key, right->key)) {
+    } else if (!key_layouts_match(node->inputs[LEFT]->key, node->inputs[RIGHT]->key)) {
         node_refuse(node, "the keys of its inputs differ in kind or size");
     }
     for (enum side side = LEFT; side < SIDES; side++) {

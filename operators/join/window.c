@@ -1,6 +1,6 @@
 /* The window join. A record is kept once, in its slice, however many windows cover it. To fire a
- * window, the right-hand chains of its slices are indexed by key, and each left record looks there.
- */
+ * window, the right-hand chains of its slices are indexed by key, and each left record looks
+ * there. */
 #include "operators/join/join.h"
 
 /* One of a key's right-hand chains. */
@@ -36,8 +36,8 @@ static void open_window(struct stage *stage)
     window->next_end = WEIR_TIME_MIN;
 }
 
-/* A record whose slice has closed starts a second one for the same cell, which closes in its turn.
- */
+/* A record whose slice has closed starts a second one for the same cell, which closes in its
+ * turn. */
 static void consume(struct stage *stage, size_t input, const struct batch *arrived)
 {
     struct joiner *joiner = (struct joiner *)stage;

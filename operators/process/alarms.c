@@ -136,8 +136,8 @@ void alarms_renew(struct processor *processor, const struct batch *batch)
 
 /* ---- Ringing ---- */
 
-/* An output must not be behind the watermark, and one set off by the clock has no time of its own.
- */
+/* An output must not be behind the watermark, and one set off by the clock has no time of its
+ * own. */
 static weir_time output_time(const struct processor *processor, weir_time_domain domain,
                              weir_time time)
 {

@@ -173,7 +173,10 @@ void reader_restore(struct stage *stage, struct cursor *whole)
             whole->overrun |= cursor.overrun;
             split->bookmark.has_position = saved->position.data != NULL;
             split->bookmark.position.memory = &stage->memory;
-            archive_put(&split->bookmark.position, saved->position.data, saved->position.length);
+            if (saved->position.data) {
+                archive_put(&split->bookmark.position, saved->position.data,
+                            saved->position.length);
+            }
         }
         reader_observe(reader, split);
     }

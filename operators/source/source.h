@@ -1,8 +1,8 @@
 /* The one source operator. Arrays, push inputs and files differ only in their read callback.
  *
  * source.c configures it. In each task, reader.c chooses which split to read and reports progress,
- * guard.c sets far-future records aside, and stamper.c gives the rest their times and watermarks.
- */
+ * guard.c sets far-future records aside, and stamper.c gives the rest their times and
+ * watermarks. */
 #ifndef OPERATORS_SOURCE_H
 #define OPERATORS_SOURCE_H
 

@@ -1,5 +1,5 @@
-/* The first pass over every batch: turns a time field into nanoseconds, and measures its disorder.
- */
+/* The first pass over every batch: turns a time field into nanoseconds, and measures its
+ * disorder. */
 #ifndef OPERATORS_TIME_SCAN_H
 #define OPERATORS_TIME_SCAN_H
 

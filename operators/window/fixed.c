@@ -48,8 +48,8 @@ static void merge_partials(struct store *store, const struct partials *partials)
 
 /* ---- Closed slices ---- */
 
-/* The position of the first closed slice that is in the window ending at `end`, or in a later one.
- */
+/* The position of the first closed slice that is in the window ending at `end`, or in a later
+ * one. */
 static size_t first_closed_from(const struct fixed_store *fixed, wide_int end)
 {
     size_t low = fixed->expired;
@@ -77,8 +77,8 @@ static void make_room_in_front(struct fixed_store *fixed)
     closed->count = 2 * count;
 }
 
-/* Moves whichever side is shorter, so that input which runs backwards is no slower than the usual.
- */
+/* Moves whichever side is shorter, so that input which runs backwards is no slower than the
+ * usual. */
 static void insert_closed(struct fixed_store *fixed, size_t at, struct slice *slice)
 {
     struct slice_list *closed = &fixed->closed;

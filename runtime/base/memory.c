@@ -179,8 +179,8 @@ void memory_release(struct memory *memory)
     }
 }
 
-/* The kernel moves a mapping's pages, so nothing is copied or faulted in twice. NULL if it cannot.
- */
+/* The kernel moves a mapping's pages, so nothing is copied or faulted in twice. NULL if it
+ * cannot. */
 static void *remap(struct memory *memory, void *bytes, size_t size, size_t new_size)
 {
     struct block *block = (struct block *)bytes - 1;

@@ -44,8 +44,8 @@ void *memory_try_grow(struct memory *memory, void *items, size_t item_size, size
 void *memory_grow(struct memory *memory, void *items, size_t item_size, size_t *capacity,
                   size_t needed);
 
-/* Makes room for one more in a struct of `items`, `count` and `capacity`, and names the new item.
- */
+/* Makes room for one more in a struct of `items`, `count` and `capacity`, and names the new
+ * item. */
 #define APPEND(memory, array)                                                                 \
     (*(UNLIKELY((array).count == (array).capacity)                                            \
            ? (void)((array).items = memory_grow(memory, (array).items, sizeof *(array).items, \

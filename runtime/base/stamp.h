@@ -1,7 +1,7 @@
 /* A record's place in the one schedule that every replay follows: the next record always comes from
  * the split with the lowest watermark, and ties go to the first split. In that schedule a record
- * meets its own split's watermark from just before it, so it can be judged anywhere, at any time.
- */
+ * meets its own split's watermark from just before it, so it can be judged anywhere, at any
+ * time. */
 #ifndef RUNTIME_STAMP_H
 #define RUNTIME_STAMP_H
 
@@ -14,8 +14,8 @@ struct stamp {
 
 enum { POSITION_BITS = 44, JOB_SPLIT_LIMIT = 1 << (63 - POSITION_BITS) };
 
-/* Set in the origin of a record that an operator made, which sorts it after those that were read.
- */
+/* Set in the origin of a record that an operator made, which sorts it after those that were
+ * read. */
 #define ORIGIN_DERIVED (UINT64_C(1) << 63)
 
 #define STAMP_FIRST ((struct stamp){WEIR_TIME_MIN, 0})

@@ -1,5 +1,5 @@
-/* What makes a job the same job: lines of text, so that a refusal can quote the one that differs.
- */
+/* What makes a job the same job: lines of text, so that a refusal can quote the one that
+ * differs. */
 #include <stdarg.h>
 #include <stdio.h>
 

@@ -111,17 +111,22 @@ static bool is_due(const struct task *task)
     return barred;
 }
 
+static void flush_stages(struct stage *stage)
+{
+    do {
+        if (stage->class->flush) {
+            stage->class->flush(stage);
+            arena_reset(&stage->scratch, &stage->memory);
+        }
+    } while ((stage = stage->next));
+}
+
 bool snapshot_if_due(struct task *task)
 {
     if (!takes_part(task) || !is_due(task)) {
         return false;
     }
-    for (struct stage *stage = task->head; stage; stage = stage->next) {
-        if (stage->class->flush) {
-            stage->class->flush(stage);
-            arena_reset(&stage->scratch, &stage->memory);
-        }
-    }
+    flush_stages(task->head);
     if (mark_is_last(task->head->outgoing)) {
         return true; /* That finished it, and its end serves as the barrier. */
     }

@@ -25,16 +25,16 @@ static struct task *next_participant(struct task *task)
     return task;
 }
 
-#define EACH_PARTICIPANT(task, writer)                                                         \
-    for (struct task * (task) = next_participant((writer)->stage.node->job->first_task); task; \
-         (task) = next_participant((task)->next))
+/* Runs with `task` as each one that takes part. */
+#define FOR_EACH_TASK(writer)                                                               \
+    for (struct task *task = next_participant((writer)->stage.node->job->first_task); task; \
+         task = next_participant(task->next))
 
 static void open_writer(struct stage *stage)
 {
     struct writer *writer = (struct writer *)stage;
     size_t pieces = 3;
-    EACH_PARTICIPANT(task, writer)
-    {
+    FOR_EACH_TASK (writer) {
         pieces++;
     }
     writer->pieces = memory_get(&stage->memory, pieces * sizeof *writer->pieces);
@@ -45,8 +45,7 @@ static void open_writer(struct stage *stage)
 
 static bool all_have_finished(const struct writer *writer)
 {
-    EACH_PARTICIPANT(task, writer)
-    {
+    FOR_EACH_TASK (writer) {
         if (!atomic_load(&task->snapshots.has_last)) {
             return false;
         }
@@ -70,8 +69,7 @@ static bool rest(struct writer *writer)
         return false;
     }
     atomic_store(&checkpoints->requested, checkpoints->shelf.highest + 1);
-    EACH_PARTICIPANT(task, writer)
-    {
+    FOR_EACH_TASK (writer) {
         if (task->inlet_count == 0) {
             task_wake(task);
         }
@@ -88,8 +86,7 @@ static bool collect(struct writer *writer)
     size_t count = 2;
     bool all_last = true;
     bool all_ended = true;
-    EACH_PARTICIPANT(task, writer)
-    {
+    FOR_EACH_TASK (writer) {
         bool has_last = atomic_load(&task->snapshots.has_last);
         bool at_barrier = atomic_load(&task->snapshots.number) == checkpoints->requested;
         if (!has_last && !at_barrier) {

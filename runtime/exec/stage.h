@@ -133,8 +133,8 @@ void stage_emit_mark(struct stage *stage, struct mark mark);
 /* Whether output is backing up, or the job has stopped. */
 bool stage_must_yield(const struct stage *stage);
 
-/* For a head that must yield in the middle of a batch: has `advance` called before anything else.
- */
+/* For a head that must yield in the middle of a batch: has `advance` called before anything
+ * else. */
 void stage_continue_in_advance(struct stage *stage);
 
 /* Fails the job, with the node's label before the message, and abandons the turn. */

@@ -1,6 +1,6 @@
 /* Lays the planned graph out as tasks. A node that needs no shuffle is fused into the tasks that
- * feed it. Any other heads tasks of its own, with a channel to each from each task that feeds it.
- */
+ * feed it. Any other heads tasks of its own, with a channel to each from each task that feeds
+ * it. */
 #include "runtime/exec/exchange.h"
 #include "runtime/graph/plan.h"
 #include "runtime/job.h"

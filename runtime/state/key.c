@@ -305,11 +305,10 @@ struct column keys_pack(const struct key_layout *layout, const void *records, si
 
 static weir_str key_bytes(const struct key_layout *layout, const char *key)
 {
-    unsigned char tag = (unsigned char)key[key_size(layout) - 1];
     if (key_is_spilled(key_shape(layout), key)) {
         return key_spilled_bytes(key_shape(layout), key);
     }
-    return tag == KEY_MISSING ? (weir_str){NULL, 0} : (weir_str){key, tag};
+    return (weir_str){key, (unsigned char)key[key_size(layout) - 1]};
 }
 
 static const char *read_text(const char *from, weir_str *text)
@@ -327,12 +326,13 @@ static const char *read_text(const char *from, weir_str *text)
 static weir_str unpack_text(const struct key_layout *layout, size_t which, const char *key)
 {
     weir_str text = key_bytes(layout, key);
-    if (!is_lone_text(layout)) {
-        const char *next = text.data + layout->fixed_size;
-        for (size_t f = 0; f <= which; f++) {
-            if (field_is_pointer(layout->fields[f])) {
-                next = read_text(next, &text);
-            }
+    if (is_lone_text(layout)) {
+        return text.data == key && text.length == KEY_MISSING ? (weir_str){NULL, 0} : text;
+    }
+    const char *next = text.data + layout->fixed_size;
+    for (size_t f = 0; f <= which; f++) {
+        if (field_is_pointer(layout->fields[f])) {
+            next = read_text(next, &text);
         }
     }
     return text;
@@ -371,8 +371,7 @@ void keys_unpack(const struct key_layout *layout, size_t which, const char *cons
         return;
     }
     for (size_t i = 0; i < count; i++) {
-        const char *bytes = layout->has_text ? key_bytes(layout, keys[i]).data : keys[i];
-        memcpy(values + i * stride, bytes + offset, field->size);
+        memcpy(values + i * stride, key_fixed_field(layout, which, keys[i]), field->size);
     }
 }
 

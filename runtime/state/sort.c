@@ -33,6 +33,8 @@ static size_t bucket_of(struct buckets buckets, weir_time time)
 
 static struct buckets plan_buckets(const struct stamp *stamps, size_t count)
 {
+    assert(count > 0);
+
     weir_time earliest = WEIR_TIME_MAX;
     weir_time latest = WEIR_TIME_MIN;
     for (size_t i = 0; i < count; i++) {

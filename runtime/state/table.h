@@ -34,8 +34,8 @@ void table_free(struct table *table);
 /* Empties the table, keeping its memory unless most of that went unused. */
 void table_clear(struct table *table);
 
-/* Sets `values[i]` to the value of key i, which is zero if the key is new. Returns how many were.
- */
+/* Sets `values[i]` to the value of key i, which is zero if the key is new. Returns how many
+ * were. */
 size_t table_upsert(struct table *table, struct column keys, size_t count, char **values);
 
 /* The same without vector instructions. */
