@@ -106,7 +106,8 @@ void weir_aggregate_quantile(weir_stream *stream, const char *name, const char *
     if (values && !(quantile >= 0 && quantile <= 1)) {
         node_refuse(&window->node, "the quantile of \"%s\" is %g, not from 0 to 1", name, quantile);
     } else if (values) {
-        node_describe(&window->node, "%s is a quantile of %s", name, field);
+        node_describe(&window->node, "%s is the quantile at %.0f billionths of %s", name,
+                      quantile * 1e9, field);
         aggregate->quantile = quantile;
         choose_quantile(&window->aggregation, aggregate, values);
     }
