@@ -160,13 +160,14 @@ static void load_position(struct input *input, weir_str position)
     if (input->resumes_at != INPUT_ENDED) {
         return;
     }
-    if (feed->is_regular && (uint64_t)(feed->identity.st_size - feed->start) > feed->seen.length) {
+    if (feed->is_regular &&
+        (uint64_t)(feed->identity.st_size - feed->start) > feed->expected.length) {
         weir_job_fail(input->reader->endpoint.job, WEIR_FAILED,
                       "%s: has grown since the job read it to its end" FEED_START_AFRESH,
                       input->name);
     }
     input->cutter.finished = true;
-    feed_seek(feed, feed->seen.length);
+    feed_seek(feed, feed->expected.length);
     atomic_fetch_sub(&input->reader->endpoint.files_left, 1);
 }
 

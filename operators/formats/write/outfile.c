@@ -139,16 +139,22 @@ char *outfile_draft_name(const struct outfile *file, uint64_t attempt)
     return length < 0 ? NULL : name;
 }
 
+/* Fails if another resumable job is writing the file at `path`. */
+static bool check_unused(struct outfile *file, const char *path)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    bool unused = fd < 0 || outfile_lock(file, fd);
+    if (fd >= 0) {
+        close(fd);
+    }
+    return unused;
+}
+
 /* What a replay left behind without a checkpoint is about to be made again. */
 static bool remove_abandoned(struct outfile *file, const char *draft)
 {
-    int fd = open(draft, O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
-    if (fd < 0) {
-        return true;
-    }
-    bool removed = outfile_lock(file, fd) && (unlink(draft) == 0 || outfile_fail(file, errno));
-    close(fd);
-    return removed;
+    return check_unused(file, draft) &&
+           (unlink(draft) == 0 || errno == ENOENT || outfile_fail(file, errno));
 }
 
 /* A mark is made by reading the file's end. */
@@ -161,6 +167,9 @@ static bool open_draft(struct outfile *file)
 {
     if (file->existed && access(file->target, W_OK) != 0) {
         return outfile_fail(file, errno);
+    }
+    if (file->resumable && !check_unused(file, file->target)) {
+        return false;
     }
     mode_t mode = file->existed ? file->earlier.st_mode & 0777 : 0666;
     int error = EEXIST;
