@@ -29,9 +29,20 @@ static bool start(const built_job *built)
 
 static void drive(const built_job *built, int64_t most_steps)
 {
-    while (!built->how.on_threads && most_steps-- > 0 && weir_driver_step(built->job)) {
+    while (most_steps-- > 0 && weir_job_running(built->job)) {
+        weir_driver_step(built->job);
         weir_driver_stall(built->job, weir_microseconds(100));
     }
+}
+
+/* Checkpoints would keep the driver busy for ever, even if the rest of the job were stuck. */
+static weir_status await_end(const built_job *built)
+{
+    if (!built->how.on_threads) {
+        drive(built, built->plan->kind == LARGE_JOB ? 100000000 : 3000000);
+        expect(built, "whether the job is stuck", weir_job_running(built->job), false);
+    }
+    return weir_job_wait(built->job);
 }
 
 bool run_to_end(built_job *built, const schedule *order, outcome *expected)
@@ -40,8 +51,7 @@ bool run_to_end(built_job *built, const schedule *order, outcome *expected)
         return false;
     }
     follow_script(built, order, built->past->next_step, built->plan->script.count);
-    drive(built, INT64_MAX);
-    if (weir_job_wait(built->job) == WEIR_OK) {
+    if (await_end(built) == WEIR_OK) {
         check_ending(built, expected);
     }
     return weir_job_status(built->job) == WEIR_OK;
@@ -52,7 +62,7 @@ bool run_to_end(built_job *built, const schedule *order, outcome *expected)
 static bool drain(const built_job *built)
 {
     weir_job_drain(built->job);
-    return weir_job_wait(built->job) == WEIR_OK;
+    return await_end(built) == WEIR_OK;
 }
 
 static void stop_now_and_then(weir_job *job, void *user)

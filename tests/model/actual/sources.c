@@ -65,7 +65,6 @@ static weir_stream *from_inputs(built_job *built, const weir_type *type, const s
     for (size_t i = 0; i < source->split_count; i++) {
         built->inputs[source->first_split + i] = weir_add_input(stream);
     }
-    weir_set_resumable(stream);
     if (built->plan->idles) {
         weir_allow_idle(stream);
     }
