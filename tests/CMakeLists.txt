@@ -31,6 +31,7 @@ function(weir_add_python_suite name)
         TIMEOUT ${test_timeout_seconds})
 endfunction()
 
+add_subdirectory(checkpoint)
 add_subdirectory(core)
 add_subdirectory(internals)
 add_subdirectory(model)

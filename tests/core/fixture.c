@@ -37,8 +37,6 @@ void free_job(void)
 
 /* ---- Building ---- */
 
-enum { MOST_RECORDS = 64 };
-
 /* The sensors point into `text`. */
 static size_t parse_into(reading *readings, const char *text)
 {
@@ -250,8 +248,6 @@ void run(void)
 
 /* ---- Checking ---- */
 
-enum { LINE_SIZE = 256 };
-
 static void print_field(FILE *out, const weir_field *field, const void *record)
 {
     if (field->kind >= WEIR_KIND_STR && field->kind <= WEIR_KIND_BYTES) {
@@ -278,22 +274,20 @@ static int compare_lines(const void *a, const void *b)
     return strverscmp(a, b);
 }
 
-const char *output_of(weir_stream *sink, bool sorted)
+void spell_record(char line[LINE_SIZE], const weir_type *type, const void *record)
 {
-    static char lines[MOST_RECORDS][LINE_SIZE];
-    static char text[MOST_RECORDS * (LINE_SIZE + 2)];
-    const weir_type *type = collected_type(sink);
-    size_t count = 0;
-    const char *records = weir_collected(sink, &count);
-    ck_assert_uint_le(count, MOST_RECORDS);
-    for (size_t i = 0; i < count; i++) {
-        FILE *line = fmemopen(lines[i], LINE_SIZE, "w");
-        for (size_t f = 0; f < type->field_count; f++) {
-            fputs(f > 0 ? " " : "", line);
-            print_field(line, &type->fields[f], records + i * type->size);
-        }
-        fclose(line);
+    FILE *out = fmemopen(line, LINE_SIZE, "w");
+    for (size_t f = 0; f < type->field_count; f++) {
+        fputs(f > 0 ? " " : "", out);
+        print_field(out, &type->fields[f], record);
     }
+    fclose(out);
+}
+
+const char *join_lines(char (*lines)[LINE_SIZE], size_t count, bool sorted)
+{
+    static char text[MOST_RECORDS * (LINE_SIZE + 2)];
+    ck_assert_uint_le(count, MOST_RECORDS);
     if (sorted) {
         qsort(lines, count, LINE_SIZE, compare_lines);
     }
@@ -302,6 +296,19 @@ const char *output_of(weir_stream *sink, bool sorted)
         end = stpcpy(stpcpy(end, i > 0 ? ", " : ""), lines[i]);
     }
     return text;
+}
+
+const char *output_of(weir_stream *sink, bool sorted)
+{
+    static char lines[MOST_RECORDS][LINE_SIZE];
+    const weir_type *type = collected_type(sink);
+    size_t count = 0;
+    const char *records = weir_collected(sink, &count);
+    ck_assert_uint_le(count, MOST_RECORDS);
+    for (size_t i = 0; i < count; i++) {
+        spell_record(lines[i], type, records + i * type->size);
+    }
+    return join_lines(lines, count, sorted);
 }
 
 bool error_is(weir_status status, const char *const *words)

@@ -118,6 +118,14 @@ void run(void);
 
 /* ---- Checking ---- */
 
+enum { MOST_RECORDS = 64, LINE_SIZE = 256 };
+
+/* Writes a record's fields with spaces between. */
+void spell_record(char line[LINE_SIZE], const weir_type *type, const void *record);
+
+/* Puts commas between the lines, which it may sort. The text lasts until the next call. */
+const char *join_lines(char (*lines)[LINE_SIZE], size_t count, bool sorted);
+
 /* What the sink has collected since the last call. It lasts until the next. */
 const char *output_of(weir_stream *sink, bool sorted);
 
