@@ -152,6 +152,13 @@ class Oddities(Case):
         self.write("in", "time\tkey\tvalue\n1\ta\t1.234\n" + "1\ta\t1\n" * 100000 + "1\ta\t0,5\n")
         self.assert_refused(f"in {JOB} --time-unit s", "in:100003:", "--decimal")
 
+    def test_stray_quotes_between_tabs_do_not_swallow_rows(self):
+        self.write("in", 'time\tkey\tvalue\tnote\n1\ta\t1\t"two\nlines"\n'
+                         '1\ta\t2\t"So\n1\ta\t4\tx\n1\ta\t8\t5"\n')
+        self.assert_refused(f"in {JOB} --time-unit s", "in:4: a pair of quotes joins", "--format")
+        self.assertEqual(self.results(f"in {JOB} --time-unit s --format csv"),
+                         ["0,10,a,2,3,on-time"])
+
     def test_missing_values_are_known_as_pandas_and_printf_write_them(self):
         self.write("in", "time,key,value\n1,a,<NA>\n1,a,-nan\n1,a,2\n")
         self.assertEqual(self.results(f"in {JOB} --time-unit s"), ["0,10,a,3,2,on-time"])

@@ -74,6 +74,34 @@ static bool may_hide_header(const struct decoder *decoder, weir_str block)
            memmem(block.data, block.length, header.data, header.length);
 }
 
+/* Most who write TSV do not quote, and a cell that starts with a quote would swallow every row up
+ * to one that ends with a quote. That shows in lines which each have a row's worth of tabs. */
+static bool may_swallow_rows(const struct decoder *decoder, weir_str row)
+{
+    const struct layout *layout = decoder->layout;
+    if (!decoder->doubts_quotes || !memchr(row.data, layout->dialect.newline, row.length)) {
+        return false;
+    }
+    while (row.length > 0) {
+        weir_str line = take_line(&row, layout->dialect.newline);
+        if (line.length > 0 && str_count(line, layout->dialect.delimiter) + 1 != layout->width) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool any_may_swallow_rows(const struct decoder *decoder, const struct grid *grid)
+{
+    const uint16_t *mark = grid->marks;
+    for (size_t i = 0; decoder->doubts_quotes && i < grid->rows; i++, mark += grid->width) {
+        if (may_swallow_rows(decoder, grid_span(grid->text, mark[0], mark[grid->width]))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Takes the whole rows of `block`, or fails having taken none. */
 static bool decode_block(const struct decoder *decoder, weir_str block, struct decoded *out)
 {
@@ -87,6 +115,7 @@ static bool decode_block(const struct decoder *decoder, weir_str block, struct d
     block.length = index.marks[grid.rows * grid.width];
     char *records = decoded_room(out, decoder->schema, grid.rows);
     if (!records || !keep_rows(decoder, &grid, records) || may_hide_header(decoder, block) ||
+        (index.quoted_newline && any_may_swallow_rows(decoder, &grid)) ||
         (index.beyond_ascii && !shim_is_utf8(block)) ||
         !columns_convert(decoder, &grid, records, &out->strings)) {
         return false;
@@ -112,6 +141,13 @@ static bool check_shape(const struct decoder *decoder, const struct csv_row *row
                                ? "a quote is never closed"
                                : "a quote is left open, or has text after it",
                            excerpt_of(row->text).text);
+    }
+    if (may_swallow_rows(decoder, row->text)) {
+        return problem_set(problem,
+                           "a pair of quotes joins lines that could each be a row: %s (remove the "
+                           "first quote or, if it is meant, choose csv with %s)",
+                           excerpt_of(row->text).text,
+                           decoder->schema->settings[WEIR_SETTING_FORMAT]);
     }
     bool too_wide = row->width > layout->width &&
                     !csv_is_blank(str_between(row->cells[layout->width].data, str_end(row->text)),

@@ -34,10 +34,4 @@ weir_str csv_cell_text(weir_str cell, struct string_pool *strings);
 /* Whether `text` holds nothing but delimiters, spaces and empty quotes. */
 bool csv_is_blank(weir_str text, char delimiter);
 
-static inline weir_str without_carriage_return(weir_str line)
-{
-    line.length -= line.length > 0 && line.data[line.length - 1] == '\r';
-    return line;
-}
-
 #endif

@@ -65,6 +65,7 @@ struct decoder {
     uint64_t layout_id;
     size_t *columns;    /* Of each target. */
     size_t least_width; /* A row may leave out unnamed columns at the end. */
+    bool doubts_quotes; /* The input is TSV, where they may be ordinary characters. */
     struct number_style numbers;
 };
 

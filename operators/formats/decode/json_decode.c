@@ -1,5 +1,4 @@
 #include "operators/formats/decode/convert.h"
-#include "operators/formats/decode/csv_split.h"
 #include "operators/formats/decode/json_scalars.h"
 #include "operators/formats/decode/json_shape.h"
 #include "operators/formats/text/timestamp.h"
@@ -7,13 +6,11 @@
 /* Lines of another shape are parsed one by one until they are this many, and a quarter of all. */
 #define TOLERATED_MISSES 8
 
-static weir_str take_line(weir_str *text, char newline)
+static weir_str take_json_line(weir_str *text, char newline)
 {
-    const char *end = memchr(text->data, newline, text->length);
-    weir_str line = end ? str_between(text->data, end) : *text;
-    *text = str_between(end ? end + 1 : str_end(line), str_end(*text));
+    weir_str line = take_line(text, newline);
     (void)str_take(&line, BYTE_ORDER_MARK);
-    return without_carriage_return(line);
+    return line;
 }
 
 static void consider_path(weir_str path, void *suggestion)
@@ -34,7 +31,7 @@ void json_suggest_member(weir_str text, char newline, weir_str typed, struct pro
     struct suggestion suggestion = {.typed = typed};
     struct json_parser *parser = json_parser_new();
     while (parser && text.length > 0) {
-        if (!json_parse(parser, take_line(&text, newline))) {
+        if (!json_parse(parser, take_json_line(&text, newline))) {
             json_visit_paths(parser, consider_path, &suggestion);
         }
     }
@@ -180,7 +177,7 @@ static bool convert_line(const struct decoder *decoder, weir_str line, char *rec
 
 static void decode_line(const struct decoder *decoder, weir_str *text, struct decoded *out)
 {
-    weir_str line = take_line(text, decoder->layout->dialect.newline);
+    weir_str line = take_json_line(text, decoder->layout->dialect.newline);
     char *record = decoded_room(out, decoder->schema, 1);
     if (record && str_trim(line).length > 0) {
         struct problem problem;

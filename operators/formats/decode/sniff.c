@@ -76,8 +76,10 @@ static enum sniff_outcome sniff_text(weir_format format, weir_str text, bool end
         delimiter = '\t';
     }
     enum sniff_outcome outcome = csv_sniff(text, delimiter, ended, sniffed, problem);
-    /* A stream of JSON may be joined in the middle of a line, or start with a typo. */
     struct layout *layout = sniffed->layout;
+    sniffed->decoder.doubts_quotes =
+        format != WEIR_CSV && layout->dialect.delimiter == '\t' && layout->width > 1;
+    /* A stream of JSON may be joined in the middle of a line, or start with a typo. */
     const char *second_line = memchr(text.data, layout->dialect.newline, text.length);
     if (outcome == SNIFF_REFUSED && may_be_json && second_line &&
         starts_json(str_between(second_line, str_end(text)), "{")) {

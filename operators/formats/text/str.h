@@ -62,6 +62,21 @@ static inline bool str_take(weir_str *text, const char *prefix)
     return true;
 }
 
+static inline weir_str without_carriage_return(weir_str line)
+{
+    line.length -= line.length > 0 && line.data[line.length - 1] == '\r';
+    return line;
+}
+
+/* Moves `*text` past its first line, and returns that without its end. */
+static inline weir_str take_line(weir_str *text, char newline)
+{
+    const char *end = memchr(text->data, newline, text->length);
+    weir_str line = end ? str_between(text->data, end) : *text;
+    *text = str_between(end ? end + 1 : str_end(line), str_end(*text));
+    return without_carriage_return(line);
+}
+
 size_t str_count(weir_str text, char c);
 
 /* Whether two names are the same but for ASCII letter case and surrounding spaces. */
