@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "operators/formats/text/json_parser.h"
 #include "operators/formats/text/shim.h"
 
 void layout_free(struct layout *layout)

@@ -1,6 +1,7 @@
 #include "operators/formats/decode/convert.h"
 #include "operators/formats/decode/json_scalars.h"
 #include "operators/formats/decode/json_shape.h"
+#include "operators/formats/text/shim.h"
 #include "operators/formats/text/timestamp.h"
 
 /* Lines of another shape are parsed one by one until they are this many, and a quarter of all. */

@@ -2,6 +2,7 @@
 
 #include "operators/formats/decode/digits.h"
 #include "operators/formats/decode/json_scalars.h"
+#include "operators/formats/text/shim.h"
 #include "operators/formats/text/str.h"
 
 /* simdjson refuses numbers that overflow, and these are too short to. */

@@ -9,7 +9,7 @@
 #ifndef WEIR_FORMATS_JSON_SHAPE_H
 #define WEIR_FORMATS_JSON_SHAPE_H
 
-#include "operators/formats/text/shim.h"
+#include "operators/formats/text/json_parser.h"
 
 #define MOST_SCALARS 128
 #define MOST_MEMBERS 64
