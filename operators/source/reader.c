@@ -1,18 +1,6 @@
-/* A source's task: chooses a split, reads it, and reports how far its splits have got. */
+/* A source's task: reads its splits, and reports how far they have got. */
 #include "operators/source/source.h"
 #include "runtime/job.h"
-
-static bool has_ended(const struct split *split)
-{
-    return split->activity == ENDED || split->activity == DRAINED;
-}
-
-static void wake_split(struct waker *waker)
-{
-    struct split *split = CONTAINER_OF(waker, struct split, waker);
-    atomic_store(&split->signalled, true);
-    task_wake(split->reader->stage.task);
-}
 
 /* ---- Splits ---- */
 
@@ -37,7 +25,7 @@ static struct split *new_split(struct reader *reader, size_t number)
     reader->splits.items = items;
     struct split *split = memory_try(memory, sizeof *split);
     if (split) {
-        split->waker.wake = wake_split;
+        split->waker.wake = ready_signal;
         split->reader = reader;
         split->slot = reader->splits.count;
         split->number = number;
@@ -60,6 +48,7 @@ struct split *reader_add_split(struct reader *reader)
     }
     if (split) {
         start_split(split);
+        ready_enqueue(reader, split);
         reader->has_new_splits = true;
     }
     return split;
@@ -100,6 +89,7 @@ void reader_send_progress(struct reader *reader, struct split *split)
 static void open_reader(struct stage *stage)
 {
     struct reader *reader = (struct reader *)stage;
+    reader->ready.alarm = WEIR_TIME_MAX;
     reader->source = (const struct source *)stage->node;
     reader->times = stage_batch_array(stage, sizeof(weir_time));
     weir_time *no_times = stage_batch_array(stage, sizeof(weir_time));
@@ -171,7 +161,6 @@ static void forward_lent_batch(struct reader *reader, struct split *split)
 static void read_split(struct reader *reader, struct split *split)
 {
     const struct source *source = reader->source;
-    atomic_exchange(&split->signalled, false);
     split->waiting = false;
     split->wake_at = WEIR_TIME_MAX;
     split->then = (struct sequel){.watermark = WEIR_TIME_MIN};
@@ -284,7 +273,6 @@ static void serve_split(struct reader *reader, struct split *split)
 {
     enum activity before = split->activity;
     reader->current = split;
-    reader->next_slot = split->slot + 1;
     if (reader->draining && !reader->source->self_draining &&
         (reader->source->finite || split->lent_count == 0)) {
         split->lent_count = 0; /* What a finite source has not got to is not lost. */
@@ -299,6 +287,7 @@ static void serve_split(struct reader *reader, struct split *split)
         act_on_sequel(reader, split);
     }
     reader->current = NULL;
+    ready_served(reader, split);
 
     reader_emit_aside(reader, WEIR_REJECTED, reader->rejected.records, reader->rejected.count);
     reader->rejected.count = 0;
@@ -311,65 +300,7 @@ static void serve_split(struct reader *reader, struct split *split)
     }
 }
 
-/* ---- Choosing ---- */
-
-static bool is_readable(struct split *split, weir_time now)
-{
-    return !has_ended(split) &&
-           (!split->waiting || split->wake_at <= now || atomic_load(&split->signalled));
-}
-
-/* A finite source reads the split that is furthest behind, which keeps state small. Live splits
- * take turns. */
-static struct split *only_choice(const struct reader *reader)
-{
-    bool chooses_slowest = reader->source->finite && !reader->draining && reader->splits.count > 0;
-    return chooses_slowest ? reader->splits.items[frontier_slowest(&reader->stage.task->frontier)]
-                           : NULL;
-}
-
-static struct split *choose_split(struct reader *reader, weir_time now)
-{
-    size_t count = reader->splits.count;
-    struct split *slowest = only_choice(reader);
-    if (slowest) {
-        return is_readable(slowest, now) ? slowest : NULL;
-    }
-    for (size_t tried = 0; tried < count; tried++) {
-        struct split *split = reader->splits.items[(reader->next_slot + tried) % count];
-        if (is_readable(split, now)) {
-            return split;
-        }
-    }
-    return NULL;
-}
-
-/* weir_wake and a drain both end every split's wait. */
-static void notice_wakes(struct reader *reader)
-{
-    unsigned wakes = atomic_load(&reader->source->wakes);
-    bool draining = atomic_load(&reader->stage.node->job->draining);
-    if (wakes != reader->wakes_seen || draining != reader->draining) {
-        reader->wakes_seen = wakes;
-        reader->draining = draining;
-        for (size_t slot = 0; slot < reader->splits.count; slot++) {
-            reader->splits.items[slot]->waiting = false;
-        }
-    }
-}
-
-static void set_alarm(struct reader *reader)
-{
-    const struct split *slowest = only_choice(reader);
-    weir_time alarm = WEIR_TIME_MAX;
-    for (size_t slot = 0; slot < reader->splits.count; slot++) {
-        const struct split *split = reader->splits.items[slot];
-        if (split->waiting && !has_ended(split) && (!slowest || split == slowest)) {
-            alarm = min_time(alarm, split->wake_at);
-        }
-    }
-    stage_wake_at(&reader->stage, alarm);
-}
+/* ---- Turns ---- */
 
 /* Every turn ends by waking the receivers with a mark. A replay is in no hurry for that, so where
  * batches are quick it takes more of them. */
@@ -388,15 +319,15 @@ static bool poll_reader(struct stage *stage)
 {
     struct reader *reader = (struct reader *)stage;
     struct pacer *pacer = reader->source->pacer;
-    notice_wakes(reader);
+    weir_time now = stage_now(stage);
+    ready_refresh(reader, now);
     if (pacer && !reader->draining && pacer_is_paused(&reader->pace)) {
         return false;
     }
-    weir_time now = stage_now(stage);
-    struct split *split = choose_split(reader, now);
+    struct split *split = ready_first(reader);
     for (size_t served = 0; split && !turn_is_over(reader, served, now); served++) {
         serve_split(reader, split);
-        split = choose_split(reader, now);
+        split = ready_first(reader);
         if (stage->node->blocking && split && split->lent_count == 0) {
             break; /* What has been read must be on its way before the next read blocks. */
         }
@@ -406,7 +337,7 @@ static bool poll_reader(struct stage *stage)
         pacer_report(pacer, &reader->pace, stage->incoming);
     }
     if (!split) {
-        set_alarm(reader);
+        stage_wake_at(stage, reader->ready.alarm);
     }
     return split != NULL;
 }

@@ -1,8 +1,8 @@
 /* The one source operator. Arrays, push inputs and files differ only in their read callback.
  *
- * source.c configures it. In each task, reader.c chooses which split to read and reports progress,
- * guard.c sets far-future records aside, and stamper.c gives the rest their times and
- * watermarks. */
+ * source.c configures it. In each task, ready.c chooses which split to read, reader.c reads it and
+ * reports progress, guard.c sets far-future records aside, and stamper.c gives the rest their times
+ * and watermarks. */
 #ifndef OPERATORS_SOURCE_H
 #define OPERATORS_SOURCE_H
 
@@ -97,6 +97,8 @@ struct bookmark {
 struct split {
     struct waker waker;
     _Atomic bool signalled;
+    struct split *next_signalled, *next_ready;
+    bool queued;
     struct reader *reader;
     size_t slot;   /* In its task. */
     size_t number; /* In its source. */
@@ -117,6 +119,13 @@ struct split {
     weir_time quiet_since; /* By a clock that stops while the task is stalled. MIN if not quiet. */
 };
 
+struct ready_splits {
+    struct split *first, *last;
+    _Atomic(struct split *) signalled;
+    weir_time alarm; /* No later than any waiting split's `wake_at`. */
+    unsigned wakes_seen;
+};
+
 struct reader {
     struct stage stage;
     const struct source *source;
@@ -124,9 +133,8 @@ struct reader {
         struct split **items;
         size_t count, capacity;
     } splits;
-    size_t next_slot;
+    struct ready_splits ready;
     bool has_new_splits;
-    unsigned wakes_seen;
     bool draining;
 
     struct split *current; /* Whose callback is running, or NULL. */
@@ -168,6 +176,19 @@ void reader_send_progress(struct reader *reader, struct split *split);
 /* Sends records without times to a side stream. */
 void reader_emit_aside(struct reader *reader, weir_side_kind side, const void *records,
                        size_t count);
+
+/* ---- ready.c ---- */
+
+/* A split's waker. */
+void ready_signal(struct waker *waker);
+
+/* At the start of a turn: ends the waits that are over, and notices a drain. */
+void ready_refresh(struct reader *reader, weir_time now);
+
+/* The split to read next, or NULL. */
+struct split *ready_first(struct reader *reader);
+void ready_served(struct reader *reader, struct split *split);
+void ready_enqueue(struct reader *reader, struct split *split);
 
 /* ---- read_calls.c ---- */
 

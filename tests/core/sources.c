@@ -345,3 +345,27 @@ TEST(a_replay_sleeps_for_its_slowest_split_alone)
     run();
     expect_output(results, "0 10 a 2 on-time");
 }
+
+static weir_read_result lend_much_then_wait(weir_context *context, size_t split, void *readings)
+{
+    (void)split;
+    if (weir_local(context)) {
+        return WEIR_READ_END;
+    }
+    weir_set_local(context, readings);
+    weir_lend(context, readings, 1000);
+    return WEIR_READ_WAIT;
+}
+
+TEST(a_wake_counts_even_while_the_last_read_is_still_being_passed_on)
+{
+    weir_job_set_batch_size(job, 1);
+    weir_stream *source = weir_from_callback(job, &reading_type, WEIR_LIVE, 1, lend_much_then_wait,
+                                             numbered_readings(1000));
+    weir_discard(source);
+    start();
+    ck_assert(weir_driver_step(job));
+    ck_assert_uint_lt(weir_stat(source, WEIR_STAT_IN), 1000);
+    weir_wake(source);
+    expect_ok(weir_job_wait(job));
+}
