@@ -159,6 +159,16 @@ class Oddities(Case):
         self.assertEqual(self.results(f"in {JOB} --time-unit s --format csv"),
                          ["0,10,a,2,3,on-time"])
 
+    def test_letter_case_does_not_count_in_any_alphabet(self):
+        self.write("in", "ВРЕМЯ,TEMPÉRATURE\n1,2\n")
+        self.assertEqual(self.results("in --time время --time-unit s --tumbling 5s "
+                                      "--agg sum:température --output-time s"), ["0,5,2,on-time"])
+
+    def test_a_name_may_hold_a_comma(self):
+        self.write("in", "Site, name;Temp, C\na;1\na;2\n")
+        done = self.run_weir(r"in --count-window 2 --key 'Site\, name' --agg 'sum:Temp\, C,count'")
+        self.assertEqual(done.stdout, 'Site; name,"sum_Temp, C",count,firing\na,3,2,on-time\n')
+
     def test_missing_values_are_known_as_pandas_and_printf_write_them(self):
         self.write("in", "time,key,value\n1,a,<NA>\n1,a,-nan\n1,a,2\n")
         self.assertEqual(self.results(f"in {JOB} --time-unit s"), ["0,10,a,3,2,on-time"])

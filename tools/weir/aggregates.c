@@ -53,7 +53,8 @@ static bool parse_function(weir_job *job, const char *name, struct aggregate *ag
     weir_job_fail(job, WEIR_INVALID, "--agg: unknown aggregate \"%s\"%s", name,
                   guess.best ? value_printf(job, "; did you mean \"%s\"?", guess.best)
                              : " (there are count, sum, min, max, mean, first, last, stddev, "
-                               "distinct, median, p0 to p100 and wmean, as in sum:price)");
+                               "distinct, median, p0 to p100 and wmean, as in sum:price; a comma "
+                               "in a name is written \\,)");
     return false;
 }
 

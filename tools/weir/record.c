@@ -41,6 +41,16 @@ bool record_uses(const struct record *record, const char *column, enum use use)
     return find(record, column, use) != NULL;
 }
 
+/* weir_key_by would take a name with a comma for two. */
+static const char *without_commas(weir_job *job, const char *name)
+{
+    char *copy = weir_job_strdup(job, name);
+    for (char *comma = copy; comma && (comma = strchr(comma, ','));) {
+        *comma = ';';
+    }
+    return copy ? copy : "";
+}
+
 const char *record_use(struct record *record, const char *column, enum use use, bool shown)
 {
     const struct record_field *known = find(record, column, use);
@@ -53,6 +63,7 @@ const char *record_use(struct record *record, const char *column, enum use use, 
     }
     const char *name =
         shown ? column : value_printf(record->job, "%s (%s)", column, uses[use].label);
+    name = use == USE_NAME ? without_commas(record->job, name) : name;
     *field = (struct record_field){name, column, use, record->fields};
     record->fields = field;
     weir_type_add(record->type, name, uses[use].kind, 0);

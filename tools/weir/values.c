@@ -102,13 +102,28 @@ static char *trim(char *text)
     return text;
 }
 
+/* As strsep, except that a separator after a backslash is part of the text. */
+static char *take_part(char **rest, char separator)
+{
+    char *part = *rest;
+    char *from = part;
+    char *to = part;
+    while (*from && *from != separator) {
+        from += from[0] == '\\' && from[1] == separator;
+        *to++ = *from++;
+    }
+    *rest = *from ? from + 1 : NULL;
+    *to = '\0';
+    return part;
+}
+
 char **value_list(weir_job *job, enum option_id id, const char *text, char separator)
 {
     static char *none[] = {NULL};
     char *rest = text ? weir_job_strdup(job, text) : NULL;
     char **parts = rest ? weir_job_alloc(job, (strlen(text) + 2) * sizeof *parts) : NULL;
     for (size_t i = 0; parts && rest; i++) {
-        parts[i] = trim(strsep(&rest, (char[]){separator, '\0'}));
+        parts[i] = trim(take_part(&rest, separator));
         if (!*parts[i]) {
             weir_job_fail(job, WEIR_INVALID, "--%s: \"%s\" has an empty part", option_name(id),
                           text);

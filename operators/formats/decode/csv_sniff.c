@@ -1,5 +1,6 @@
 /* The header is the first row that names every column the job needs, so titles and notes above it
  * are passed over. A job that needs none by name takes the first row that is no title. */
+#include <locale.h>
 #include <stdlib.h>
 
 #include "operators/formats/decode/csv_split.h"
@@ -123,6 +124,7 @@ static size_t bind_targets(struct sniffer *sniffer)
         weir_str name = sniffer->schema->targets[i].column;
         size_t column = find_column_by(layout, name, str_equal);
         column = column != NO_COLUMN ? column : find_column_by(layout, name, str_alike);
+        column = column != NO_COLUMN ? column : find_column_by(layout, name, str_alike_in_locale);
         sniffer->sniffed->decoder.columns[i] = column;
         named += column != NO_COLUMN;
     }
@@ -370,7 +372,14 @@ enum sniff_outcome csv_sniff(weir_str text, char delimiter, bool ended, struct s
         if (sniffer.schema->headless) {
             do_without_header(&sniffer, &sample);
         } else {
+            /* Letters beyond ASCII have a case only under a UTF-8 locale. */
+            locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL);
+            locale_t before = uselocale(utf8);
             choose_header(&sniffer, &sample, stated);
+            uselocale(before);
+            if (utf8) {
+                freelocale(utf8);
+            }
         }
         outcome = check_columns(&sniffer, problem) ? SNIFF_DONE : SNIFF_REFUSED;
     }

@@ -2,6 +2,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <wctype.h>
 
 #define LONGEST_TYPO 64
 
@@ -52,6 +53,24 @@ bool str_alike(weir_str a, weir_str b)
         }
     }
     return true;
+}
+
+bool str_alike_in_locale(weir_str a, weir_str b)
+{
+    a = trim_name(a);
+    b = trim_name(b);
+    while (a.length > 0 && b.length > 0) {
+        uint32_t from_a = 0;
+        uint32_t from_b = 0;
+        size_t length_a = str_character(a, &from_a);
+        size_t length_b = str_character(b, &from_b);
+        if (length_a == 0 || length_b == 0 || towupper(from_a) != towupper(from_b)) {
+            return false;
+        }
+        a = str_between(a.data + length_a, str_end(a));
+        b = str_between(b.data + length_b, str_end(b));
+    }
+    return a.length == b.length;
 }
 
 bool str_among(weir_str text, const char *const *words)

@@ -82,6 +82,9 @@ size_t str_count(weir_str text, char c);
 /* Whether two names are the same but for ASCII letter case and surrounding spaces. */
 bool str_alike(weir_str a, weir_str b);
 
+/* The same, for every letter that has a case in the thread's locale. */
+bool str_alike_in_locale(weir_str a, weir_str b);
+
 /* Whether `text` is like one of `words`, which end with NULL. */
 bool str_among(weir_str text, const char *const *words);
 
