@@ -181,4 +181,8 @@ void reader_restore(struct stage *stage, struct cursor *whole)
         reader_observe(reader, split);
     }
     stage_emit_mark(stage, stage->incoming);
+    /* If all its splits had ended, the task never reads, and the others must not wait for it. */
+    if (source->pacer) {
+        pacer_report(source->pacer, &reader->pace, stage->incoming);
+    }
 }

@@ -202,6 +202,34 @@ EACH_STOP(a_window_by_the_clock_fires_in_a_later_run)
     }
 }
 
+static weir_read_result stall_at_first(weir_context *context, size_t split, void *user)
+{
+    const reading *readings = user;
+    if (split == 1 && readings != NULL) {
+        weir_lend(context, readings, 60000);
+    }
+    return split == 1 && readings == NULL ? WEIR_READ_WAIT : WEIR_READ_END;
+}
+
+TEST(a_replay_is_not_paced_by_a_task_whose_splits_had_ended)
+{
+    for (size_t run = 0; run < 2; run++) {
+        begin_run(2);
+        weir_job_set_batch_size(job, 4);
+        weir_stream *source =
+            weir_from_callback(job, &reading_type, WEIR_REPLAYED, 2, stall_at_first,
+                               run == 0 ? NULL : numbered_readings(60000));
+        weir_set_event_time(source, "time", weir_seconds(0));
+        record_tens(source);
+        start();
+        settle();
+        weir_job_checkpoint(job);
+        settle();
+        expect_figure(WEIR_CHECKPOINT_RESUMED, run);
+    }
+    ck_assert_uint_eq(ledger_length(RESULTS), 6);
+}
+
 TEST(a_finished_job_changes_nothing)
 {
     uint64_t hash = 0;

@@ -39,7 +39,7 @@ static void drive(const built_job *built, int64_t most_steps)
 static weir_status await_end(const built_job *built)
 {
     if (!built->how.on_threads) {
-        drive(built, built->plan->kind == LARGE_JOB ? 100000000 : 3000000);
+        drive(built, built->plan->kind == LARGE_JOB ? 20000000 : 500000);
         expect(built, "whether the job is stuck", weir_job_running(built->job), false);
     }
     return weir_job_wait(built->job);
