@@ -16,8 +16,19 @@ function duration(nanoseconds) {
   return `${Number((nanoseconds / size).toPrecision(3))} ${unit}`.trim();
 }
 
-// Times near 1970 are those that someone made up, and are clearer as seconds.
-const isMadeUp = (time) => Math.abs(time) < 365 * DAY;
+// Times near 1970 are those that someone made up, and are clearer as "18s" or "2h30m".
+const isMadeUp = (time) => Math.abs(time) < 3650 * DAY;
+
+function sinceZero(time) {
+  let rest = Math.abs(time);
+  let text = "";
+  for (const [size, unit] of rest < 600 * SECOND ? [] : UNITS.slice(0, 3)) {
+    text += rest >= size ? `${Math.floor(rest / size)}${unit[0]}` : "";
+    rest %= size;
+  }
+  const seconds = rest > 0 || !text ? `${Number((rest / SECOND).toFixed(9))}s` : "";
+  return `${time < 0 ? "-" : ""}${text}${seconds}`;
+}
 
 // In UTC. `from` is where to start in "2024-03-01 12:00:00.250".
 function instant(time, from = 0) {
@@ -25,7 +36,7 @@ function instant(time, from = 0) {
     return time > 0 ? "end" : "none";
   }
   if (isMadeUp(time)) {
-    return `${Number((time / SECOND).toFixed(9))}s`;
+    return sinceZero(time);
   }
   const text = new Date(Math.floor(Math.round(time / 1e3) / 1e3)).toISOString();
   return text.replace("T", " ").replace(/(\.000)?Z/, "").slice(from);

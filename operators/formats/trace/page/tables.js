@@ -132,7 +132,8 @@ function raiserOf(model, {cause}) {
     return "Not known: the trace no longer remembers, or no source did it.";
   }
   const watermark = model.brief(cause.watermark);
-  const how = {record: `Its time, ${model.brief(cause.time)}, raised the watermark to ${watermark}.`,
+  const time = model.brief(cause.time);
+  const how = {record: `Its time, ${time}, raised the watermark to ${watermark}.`,
                watermark: `It was given the watermark ${watermark}.`,
                idle: "It went idle, and the others were ahead.",
                ended: "It ended, and the others were ahead."};
