@@ -40,6 +40,24 @@ void json_suggest_member(weir_str text, char newline, weir_str typed, struct pro
     suggestion_offer(&suggestion, problem);
 }
 
+/* For a field of 64 bits that counts what the integer does. */
+ALWAYS_INLINE bool store_as_it_is(const struct decoder *decoder, const struct target *target,
+                                  int64_t integer, void *to)
+{
+    const weir_field *field = &target->field;
+    bool fits = field->kind == WEIR_KIND_INT || (field->kind == WEIR_KIND_UINT && integer >= 0);
+    if (field->kind == WEIR_KIND_TIME && target->time_unit == field->unit &&
+        !decoder->schema->time_format) {
+        weir_time time = weir_duration_of(integer, field->unit).nanoseconds;
+        fits = time > -INT64_MAX && time < INT64_MAX;
+    }
+    if (!fits || field->size != sizeof integer) {
+        return false;
+    }
+    *(int64_t *)to = integer;
+    return true;
+}
+
 /* The commonest conversions, which cannot fail. convert_value does these too, and the rest.
  * `strings` is NULL if the value's text lasts as long as the record. */
 ALWAYS_INLINE bool store_quickly(const struct decoder *decoder, const struct target *target,
@@ -61,7 +79,8 @@ ALWAYS_INLINE bool store_quickly(const struct decoder *decoder, const struct tar
     }
     if (kind != WEIR_KIND_TIME || target->field.unit != WEIR_NANOSECONDS ||
         decoder->schema->time_format) {
-        return false;
+        return value->kind == VALUE_INTEGER &&
+               store_as_it_is(decoder, target, value->integer, field);
     }
     if (value->kind != VALUE_INTEGER) {
         return value->kind == VALUE_TEXT &&
