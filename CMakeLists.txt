@@ -9,8 +9,8 @@ include(tools/cmake/Options.cmake)
 include(tools/cmake/Targets.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS runtime/*.c operators/*.c)
-file(GLOB_RECURSE format_sources CONFIGURE_DEPENDS operators/formats/*.c)
-list(REMOVE_ITEM core_sources ${format_sources})
+file(GLOB_RECURSE other_sources CONFIGURE_DEPENDS operators/formats/*.c operators/kafka/*.c)
+list(REMOVE_ITEM core_sources ${other_sources})
 weir_add_component(core
     SOURCES ${core_sources}
     HEADER_PACKAGES ck libxxhash
@@ -19,6 +19,10 @@ weir_add_component(core
 if(WEIR_BUILD_FORMATS)
     enable_language(CXX)
     add_subdirectory(operators/formats)
+endif()
+
+if(WEIR_BUILD_KAFKA)
+    add_subdirectory(operators/kafka)
 endif()
 
 if(WEIR_BUILD_TOOLS)

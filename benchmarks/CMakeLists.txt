@@ -1,3 +1,7 @@
 file(GLOB bench_sources CONFIGURE_DEPENDS *.c workloads/*.c)
-weir_add_program(weir-bench SOURCES ${bench_sources} ../tools/weir/duration.c LINK weir_formats m)
+if(NOT WEIR_BUILD_KAFKA)
+    list(FILTER bench_sources EXCLUDE REGEX "/kafka\\.c$")
+endif()
+weir_add_program(weir-bench SOURCES ${bench_sources} ../tools/weir/duration.c
+    LINK weir_formats $<TARGET_NAME_IF_EXISTS:weir_with_kafka> m)
 target_include_directories(weir-bench PRIVATE .)

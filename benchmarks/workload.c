@@ -5,6 +5,9 @@
 static const struct workload *const families[] = {
     window_workloads,    process_workloads, file_workloads,      source_workloads,
     transform_workloads, key_workloads,     aggregate_workloads, join_workloads,
+#ifdef WEIR_HAS_KAFKA
+    kafka_workloads,
+#endif
 };
 
 const struct workload *workload_at(size_t index)

@@ -72,6 +72,7 @@ extern const struct workload transform_workloads[];
 extern const struct workload key_workloads[];
 extern const struct workload aggregate_workloads[];
 extern const struct workload join_workloads[];
+extern const struct workload kafka_workloads[];
 
 /* Workload `index` of them all, or NULL past the last. */
 const struct workload *workload_at(size_t index);

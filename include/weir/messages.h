@@ -17,7 +17,7 @@ WEIR_API weir_stream *weir_from_messages(weir_job *job, const weir_type *type,
                                          weir_source_mode mode, size_t splits, weir_read_fn *read,
                                          void *user);
 
-/* Leaves `field` zero, for the read callback to fill. Call it after any weir_set_column. */
+/* Leaves `field` zero, for the read callback to fill. */
 WEIR_API void weir_omit_field(weir_stream *source, const char *field);
 
 /* One thread at a time may use a decoder. */

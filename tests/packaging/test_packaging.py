@@ -19,6 +19,8 @@ COMPILERS = {
 }
 STRICT = ["-Wall", "-Wextra", "-Werror"]
 PACKAGES = {"core": "weir", "formats": "weir-formats"}
+HAS_KAFKA = os.environ["WEIR_HAS_KAFKA"] == "1"
+LIBRARIES = [*PACKAGES.values(), *["weir-kafka"] * HAS_KAFKA]
 OUTPUTS = {"core": "a,3.5\n", "formats": "name,value\na,3.5\n"}
 
 
@@ -77,7 +79,7 @@ class Packaging(unittest.TestCase):
         self.assertIn("weir_job_new", declared)
         for extension, table in (("so", "--dynamic"), ("a", "--extern-only")):
             with self.subTest(extension):
-                libraries = [self.lib / f"lib{name}.{extension}" for name in PACKAGES.values()]
+                libraries = [self.lib / f"lib{name}.{extension}" for name in LIBRARIES]
                 symbols = run("nm", "--defined-only", table, *libraries)
                 exported = re.findall(r"^\w+ \w (\S+)$", symbols, re.MULTILINE)
                 self.assertCountEqual(exported, declared)
@@ -87,7 +89,7 @@ class Packaging(unittest.TestCase):
 
     def test_each_header_stands_alone(self):
         headers = sorted(self.prefix.glob("include/weir/*.h"))
-        self.assertEqual(len(headers), len(list(CHECKOUT.glob("include/weir/*.h"))))
+        self.assertEqual(len(headers) + (not HAS_KAFKA), len([*CHECKOUT.glob("include/weir/*.h")]))
         for compiler in COMPILERS.values():
             for header in headers:
                 flags = [*STRICT, "-fsyntax-only", f"-I{self.prefix}/include"]
@@ -112,9 +114,22 @@ class Packaging(unittest.TestCase):
                 flags = [re.sub(r"^-l(weir.*)", r"-l:lib\1.a", flag) for flag in flags]
                 self.check_program(self.compile(language, program, *flags), program)
 
+    @unittest.skipUnless(HAS_KAFKA, "needs librdkafka")
+    def test_only_the_kafka_library_needs_librdkafka(self):
+        self.assertNotIn("rdkafka", needed_libraries(self.lib / "libweir-formats.so"))
+        path = self.work / "program"
+        shared = self.pkg_config("--cflags", "--libs", "weir-kafka")
+        static = [re.sub(r"^-l(weir.*)", r"-l:lib\1.a", flag)
+                  for flag in self.pkg_config("--static", "--cflags", "--libs", "weir-kafka")]
+        for compiler, flags in itertools.product(COMPILERS.values(), (shared, static)):
+            run(*compiler, *STRICT, self.consumer / "kafka.c", "-o", path, *flags)
+            self.assertIn("kafka://HOST:PORT/TOPIC", run(path, LD_LIBRARY_PATH=self.lib))
+
     def test_find_package(self):
         build = self.build_with_cmake("found", f"-DCMAKE_PREFIX_PATH={self.prefix}")
         self.assertIn("weir", needed_libraries(build / "core_c"))
+        for program in ("kafka_c", "kafka_c_static") * HAS_KAFKA:
+            self.assertIn("kafka://HOST:PORT/TOPIC", run(build / program))
 
     def test_fetch_content(self):
         # A repository of the files as they are now, and of only those that a user's build needs.
@@ -134,6 +149,7 @@ class Packaging(unittest.TestCase):
         depends = run("dpkg-deb", "--field", deb, "Depends")
         for library in ("libc6", "libsimdjson", "libsqlite3", "libstdc++", "zlib1g"):
             self.assertIn(library, depends)
+        self.assertEqual("librdkafka" in depends, HAS_KAFKA)
 
         root = self.work / "unpacked"
         run("dpkg-deb", "--extract", deb, root)

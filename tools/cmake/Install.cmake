@@ -26,6 +26,11 @@ if(WEIR_BUILD_FORMATS)
         DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/weir)
 endif()
 
+if(WEIR_BUILD_KAFKA)
+    weir_install_component(kafka "Kafka topics for Weir" "weir-formats = ${PROJECT_VERSION}")
+    install(FILES include/weir/kafka.h DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/weir)
+endif()
+
 if(WEIR_BUILD_TOOLS)
     install(TARGETS weir weir-bench)
     install(FILES tools/weir/weir.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
@@ -47,6 +52,6 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-# Only linking the formats statically needs these.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libsimdjson-dev, libsqlite3-dev, zlib1g-dev")
+# Only linking the formats or Kafka statically needs these.
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "librdkafka-dev, libsimdjson-dev, libsqlite3-dev, zlib1g-dev")
 include(CPack)

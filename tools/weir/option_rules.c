@@ -1,6 +1,7 @@
 /* Which options go together. One that would have no effect is refused, never ignored. */
 #include "command.h"
 #include "options.h"
+#include "topics.h"
 
 #define BIT(name) (UINT64_C(1) << OPTION_##name)
 
@@ -29,6 +30,7 @@ static const uint64_t alternatives[] = {
     BIT(LATE_OUTPUT) | BIT(DROP_LATE),
     BIT(EARLY) | BIT(FINAL),
     BIT(EARLY) | BIT(TOP),
+    BIT(FROM_END) | BIT(UNTIL_END),
 };
 
 static const struct {
@@ -46,6 +48,7 @@ static const struct {
      TIME_WINDOWS, "a window of time: --tumbling, --sliding or --session"},
     {BIT(OFFSET) | BIT(TOP), FIXED_WINDOWS, "--tumbling or --sliding"},
     {BIT(TOP), BIT(KEY), "--key"},
+    {BIT(OUTPUT_WATERMARKS), BIT(BOUND) | BIT(INGESTION_TIME), "--bound"},
     {BIT(FUTURE_OUTPUT), BIT(MAX_JUMP), "--max-jump"},
     {BIT(CHECKPOINT_EVERY), BIT(CHECKPOINT_DIR), "--checkpoint-dir DIR"},
     {BIT(TABLE), BIT(OUTPUT), "--output FILE.sqlite"},
@@ -111,5 +114,5 @@ bool options_check(const struct options *options)
         return complain("--top would rank a window again for each late firing; add --final, or "
                         "leave out --lateness");
     }
-    return true;
+    return topics_check(options);
 }

@@ -77,6 +77,13 @@ static const struct {
     OPTION(OPTION_METRICS, "metrics", "FILE", "statistics for Prometheus, every second"),
     OPTION(OPTION_DOT, "dot", "FILE", "the plan, for Graphviz"),
 
+    OPTION(OPTION_FROM_END, "from-end", NULL, "skip what the topic already holds",
+           .heading = "Kafka"),
+    OPTION(OPTION_UNTIL_END, "until-end", NULL, "replay what the topic holds, and stop"),
+    OPTION(OPTION_INSTANCE, "instance", "I/N", "read share I, from 1, of N of its partitions"),
+    OPTION(OPTION_OUTPUT_WATERMARKS, "output-watermarks", NULL, "write them, for --bound writers"),
+    OPTION(OPTION_KAFKA_CONFIG, "kafka-config", "FILE", "librdkafka's properties: TLS, SASL, ..."),
+
     OPTION(OPTION_WORKERS, "workers", "N", "threads (default: one a core)", .heading = "Running"),
     OPTION(OPTION_PARALLELISM, "parallelism", "N", "tasks an operator (default: one a worker)"),
     OPTION(OPTION_QUIET, "quiet", NULL, "no progress, watermarks or summary"),
@@ -88,6 +95,7 @@ static const char preamble[] =
     "Usage: weir run FILE... [OPTION]...\n"
     "       weir run --connect HOST:PORT [OPTION]...\n"
     "       weir run --listen [HOST:]PORT [OPTION]...\n"
+    "       weir run kafka://BROKERS/TOPIC [OPTION]...\n"
     "Aggregate events in windows of time or, without a window, forward them.\n"
     "A FILE is CSV, TSV or JSON Lines, perhaps gzipped; a pattern; or - for standard\n"
     "input. A COLUMN of JSON may be a path, such as VP.spd.\n";
@@ -98,6 +106,7 @@ static const char postscript[] =
     "  distinct:C  median:C  p99:C (any percentile)  wmean:C:WEIGHT\n"
     "\nA duration is a number and ns, us, ms, s, m, h, d or w: 500ms, 1.5h, 1h30m.\n"
     "Without --bound, files give exact results at their end, and nothing is late.\n"
+    "An output may be a topic too. --time kafka:timestamp is each message's own.\n"
     "Ctrl-C finishes what has been read, and a second one cancels.\n"
     "With --checkpoint-dir, the same command goes on after Ctrl-C or a crash.\n"
     "\nExamples:\n"

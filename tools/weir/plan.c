@@ -7,6 +7,7 @@
 
 #include "aggregates.h"
 #include "source.h"
+#include "topics.h"
 #include "values.h"
 
 struct plan {
@@ -18,7 +19,6 @@ struct plan {
 
     struct record record;
     const char *time_field;
-    const char *keys; /* As weir_key_by takes them, or NULL. */
     const struct aggregate *aggregates;
     size_t selected_fields;
     weir_stream *source;
@@ -83,7 +83,8 @@ static void choose_fields(struct plan *plan)
         aggregates_parse(&plan->record, text[OPTION_AGG] ? text[OPTION_AGG] : "count");
     for (char **key = value_list(plan->job, OPTION_KEY, text[OPTION_KEY], ','); *key; key++) {
         const char *field = record_use(&plan->record, *key, USE_NAME, !is_result_name(plan, *key));
-        plan->keys = plan->keys ? value_printf(plan->job, "%s,%s", plan->keys, field) : field;
+        const char *earlier = plan->record.keys;
+        plan->record.keys = earlier ? value_printf(plan->job, "%s,%s", earlier, field) : field;
     }
 
     /* A window that reads no column still needs a record to count. */
@@ -148,8 +149,9 @@ weir_stream *plan_bare_window(const struct options *options, weir_stream *stream
 
 static weir_stream *plan_window(const struct plan *plan)
 {
-    weir_stream *window = plan_bare_window(
-        plan->options, plan->keys ? weir_key_by(plan->source, plan->keys) : plan->source);
+    const char *keys = plan->record.keys;
+    weir_stream *window =
+        plan_bare_window(plan->options, keys ? weir_key_by(plan->source, keys) : plan->source);
     aggregates_add(plan->aggregates, window);
     return window;
 }
@@ -181,6 +183,9 @@ static weir_stream *plan_top(const struct plan *plan, weir_stream *results)
 weir_stream *plan_file(const struct report *report, weir_stream *stream, const char *path,
                        weir_format format, const char *table)
 {
+    if (is_topic(path)) {
+        return topic_write_aside(report->options, stream, path);
+    }
     weir_stream *sink = weir_to_file(stream, path, format);
     weir_set_table(sink, table);
     if (weir_is_live(report->source)) {
@@ -224,9 +229,11 @@ static void plan_results(const struct plan *plan, weir_stream *results)
     if (text[OPTION_OUTPUT_FORMAT]) {
         format = value_format(plan->job, OPTION_OUTPUT_FORMAT, text[OPTION_OUTPUT_FORMAT]);
     }
-    weir_stream *sink =
-        plan_file(plan->report, results, text[OPTION_OUTPUT] ? text[OPTION_OUTPUT] : "-", format,
-                  text[OPTION_TABLE] ? text[OPTION_TABLE] : "results");
+    const char *path = text[OPTION_OUTPUT] ? text[OPTION_OUTPUT] : "-";
+    const char *table = text[OPTION_TABLE] ? text[OPTION_TABLE] : "results";
+    weir_stream *sink = is_topic(path)
+                            ? topic_write(plan->options, results, format, plan->record.keys)
+                            : plan_file(plan->report, results, path, format, table);
     if (text[OPTION_OUTPUT_TIME]) {
         weir_set_time_unit(sink,
                            value_unit(plan->job, OPTION_OUTPUT_TIME, text[OPTION_OUTPUT_TIME]));

@@ -17,6 +17,7 @@ struct record {
     weir_type *type;
     struct record_field *fields;
     size_t row_offset;
+    const char *keys; /* The fields of --key, as weir_key_by takes them, or NULL. */
 };
 
 struct record record_new(weir_job *job);

@@ -12,6 +12,7 @@
 
 #include "command.h"
 #include "source.h"
+#include "topics.h"
 
 #define ERASE_LINE "\r\033[K"
 #define TICK_NANOSECONDS 200000000
@@ -136,7 +137,8 @@ void report_watch(struct report *report, weir_stream *source, weir_stream *windo
     report->window = window;
     report->record_size = weir_stream_type(source)->size;
     report->watermark_lines = WATERMARK_BURST;
-    bool is_typed = weir_is_live(source) && options->file_count > 0 && isatty(STDIN_FILENO);
+    bool is_typed = weir_is_live(source) && options->file_count > 0 && !topic_is_read(options) &&
+                    isatty(STDIN_FILENO);
     if (options->text[OPTION_QUIET]) {
         return;
     }

@@ -4,6 +4,7 @@
 
 #include <weir/source.h>
 
+#include "topics.h"
 #include "values.h"
 
 static const char *const flags[WEIR_SETTING_COUNT] = {
@@ -52,7 +53,7 @@ static void set_bound(weir_job *job, const struct options *options, weir_stream 
                       const char *time_field)
 {
     const char *bound = options->text[OPTION_BOUND];
-    if (source_is_bounded(options)) {
+    if (source_is_bounded(options) && !topic_follows_writers(options)) {
         weir_set_event_time(source, time_field,
                             value_duration(job, OPTION_BOUND, bound, NOT_NEGATIVE));
         return;
@@ -86,8 +87,8 @@ static void guard_watermarks(weir_job *job, char *const *text, weir_stream *sour
     for (size_t i = 0; i < sizeof guards / sizeof guards[0]; i++) {
         enum option_id id = guards[i].id;
         if (text[id] && guards[i].needs_live && !weir_is_live(source)) {
-            weir_job_fail(job, WEIR_INVALID, "--%s is for a live source, and files are replayed",
-                          option_name(id));
+            weir_job_fail(job, WEIR_INVALID, "--%s is for a live source, and %s replayed",
+                          option_name(id), text[OPTION_UNTIL_END] ? "this topic is" : "files are");
         } else if (text[id]) {
             guards[i].set(source, value_duration(job, id, text[id], guards[i].rule));
         }
@@ -107,6 +108,8 @@ weir_stream *source_open(const struct options *options, const struct record *rec
         source = weir_from_socket(job, record->type, text[OPTION_CONNECT]);
     } else if (text[OPTION_LISTEN]) {
         source = weir_from_listener(job, record->type, text[OPTION_LISTEN]);
+    } else if (topic_is_read(options)) {
+        source = topic_read(options, record, time_field);
     } else {
         source = weir_from_files(job, record->type, options->files, options->file_count);
     }

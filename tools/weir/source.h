@@ -9,7 +9,7 @@
 weir_stream *source_open(const struct options *options, const struct record *record,
                          const char *time_field);
 
-/* Whether --bound gives a duration, so that watermarks move before the input ends. */
+/* Whether --bound has watermarks move before the input ends. */
 bool source_is_bounded(const struct options *options);
 
 #endif

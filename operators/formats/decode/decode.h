@@ -22,6 +22,7 @@ struct target {
     weir_str column;
     weir_unit time_unit; /* Of times written as numbers, or WEIR_NO_UNIT to infer it. */
     bool untyped;
+    bool omitted;  /* It is to be dropped before any decoding. */
     bool optional; /* A time that may be missing or unreadable. */
 };
 

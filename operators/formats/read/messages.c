@@ -47,7 +47,7 @@ static void drop_omitted_targets(struct schema *schema)
 {
     size_t kept = 0;
     for (size_t i = 0; i < schema->target_count; i++) {
-        if (schema->targets[i].column.data) {
+        if (!schema->targets[i].omitted) {
             schema->targets[kept++] = schema->targets[i];
         }
     }
@@ -59,7 +59,7 @@ static void start_messages(struct endpoint *endpoint)
 {
     struct reader *reader = (struct reader *)endpoint;
     struct schema *schema = &reader->schema;
-    reader_prepare(reader);
+    reader_fix_schema(reader);
     drop_omitted_targets(schema);
     if (reader->format == WEIR_AUTO_FORMAT) {
         reader->format = schema->headless || schema->delimiter ? WEIR_CSV : WEIR_JSON_LINES;
@@ -111,7 +111,7 @@ void weir_omit_field(weir_stream *source, const char *field)
                        ? endpoint_field(&reader->endpoint, field, __func__)
                        : SIZE_MAX;
     if (index != SIZE_MAX) {
-        reader->schema.targets[index].column = (weir_str){0};
+        reader->schema.targets[index].omitted = true;
     }
 }
 

@@ -108,7 +108,7 @@ weir_stream *reader_connect(struct reader *reader, const weir_type *type, size_t
     return reader->endpoint.stream;
 }
 
-void reader_prepare(struct reader *reader)
+void reader_fix_schema(struct reader *reader)
 {
     const struct endpoint *endpoint = &reader->endpoint;
     reader->schema.delimiter = endpoint->delimiter;
@@ -117,6 +117,11 @@ void reader_prepare(struct reader *reader)
         target->untyped = endpoint->untyped[i];
         target->time_unit = endpoint->has_time_unit ? endpoint->time_unit : target->field.unit;
     }
+}
+
+void reader_prepare(struct reader *reader)
+{
+    reader_fix_schema(reader);
     reader_resume(reader);
 }
 

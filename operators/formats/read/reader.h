@@ -54,6 +54,9 @@ weir_stream *reader_connect(struct reader *reader, const weir_type *type, size_t
 /* Fixes the schema from the settings, and takes up any checkpoint. */
 void reader_prepare(struct reader *reader);
 
+/* The first half of that, for a reader whose saved state is not its own. */
+void reader_fix_schema(struct reader *reader);
+
 /* Takes `layout`, and has the decoder use it or an earlier one that is the same. */
 bool reader_adopt_layout(struct reader *reader, struct layout *layout, weir_str head,
                          struct decoder *decoder, struct problem *problem);

@@ -1,0 +1,41 @@
+/* Checks that a topic keeps each key in one partition, so that no two instances share a key.
+ *
+ * It does if one partitioner accounts for every message. Each key that Java's and librdkafka's
+ * would place differently rules one of them out. But two instances could each rule out a different
+ * one, so each also reads the others' partitions as far as the first such key. */
+#ifndef WEIR_KAFKA_PLACEMENT_H
+#define WEIR_KAFKA_PLACEMENT_H
+
+#include "operators/kafka/client.h"
+
+struct placement {
+    struct client *client;
+    atomic_uint ruled_out; /* A bit for each partitioner. */
+
+    rd_kafka_queue_t *others;                                          /* Their messages. */
+    enum sampling { NOT_SAMPLING, SAMPLING, SAMPLING_NEW } * sampling; /* For each partition. */
+    size_t unsampled; /* Those whose backlog is still being read. */
+};
+
+/* Reads the other instances' partitions from `offset`, and waits until they have shown their
+ * partitioner or have nothing more to show. */
+void placement_start(struct placement *placement, struct client *client, weir_kafka_instance own,
+                     int64_t offset);
+
+/* Looks at what has come to them since. One thread at a time may call. */
+void placement_sample(struct placement *placement, int timeout_ms);
+
+/* Fails the job unless some partitioner would have placed this message and all before it. */
+bool placement_check(struct placement *placement, const rd_kafka_message_t *message);
+
+void placement_free(struct placement *placement);
+
+static inline weir_str key_of(const rd_kafka_message_t *message)
+{
+    return message->key ? (weir_str){message->key, message->key_len} : (weir_str){"", 0};
+}
+
+/* For "%.*s", so that a long key leaves room for the rest of a message. */
+#define QUOTED(text) (int)((text).length < 60 ? (text).length : 60), (text).data
+
+#endif
