@@ -11,7 +11,7 @@
 #include "runtime/graph/plan.h"
 
 enum {
-    DEFAULT_BATCH_SIZE = 512,
+    DEFAULT_BATCH_SIZE = 1024,
     DEFAULT_CHANNEL_CAPACITY = 16,
     MAX_CHANNEL_CAPACITY = 4096,
     SMALLEST_PACKET = 256,

@@ -50,6 +50,7 @@ static inline void accumulate_operand(struct aggregation *aggregation, struct ag
         const size_t offset = self->offset;                                                    \
         const size_t count = feed->batch.count;                                                \
         if (self->counts) {                                                                    \
+            UNROLLED                                                                           \
             for (size_t i = 0; i < count; i++) {                                               \
                 char *block = blocks[i];                                                       \
                 block_count_one(block);                                                        \

@@ -10,9 +10,9 @@
 
 /* In batches, so that small batches exercise all this with little input. */
 enum {
-    MOST_HELD = 512,     /* Entries. Beyond this the tables fall out of the cache. */
-    LEAST_EVIDENCE = 32, /* Records sent as partials, before their worth is judged. */
-    FIRST_PAUSE = 4096,
+    MOST_HELD = 256,     /* Entries. Beyond this the tables fall out of the cache. */
+    LEAST_EVIDENCE = 16, /* Records sent as partials, before their worth is judged. */
+    FIRST_PAUSE = 2048,
     LONGEST_PAUSE = 64 * FIRST_PAUSE,
 };
 

@@ -13,6 +13,7 @@ static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "keys are packed little
 
 /* For a loop that its callers specialise by passing constants. */
 #define KERNEL static inline __attribute__((always_inline))
+#define UNROLLED _Pragma("GCC unroll 4")
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 #define CONTAINER_OF(pointer, type, member) ((type *)((char *)(pointer)-offsetof(type, member)))
 

@@ -3,7 +3,7 @@
 KERNEL void gather(char *restrict to, struct column from, size_t size, struct selection selection)
 {
     if (selection.positions) {
-#pragma GCC unroll 4
+        UNROLLED
         for (size_t i = 0; i < selection.count; i++) {
             memcpy(to + i * size, column_at(from, selection.positions[i]), size);
         }

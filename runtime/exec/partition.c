@@ -89,7 +89,7 @@ partition_avx512(const struct partitioning *how, struct column keys, struct sele
     const size_t tasks = how->tasks;
     uint64_t *words = room(how, count * sizeof *words);
     uint32_t *receivers = room(how, count * sizeof *receivers);
-#pragma GCC unroll 4
+    UNROLLED
     for (size_t i = 0; i < count; i++) {
         prefetch_next_batch(column_at(keys, i), keys, count);
         words[i] = key_word(column_at(keys, i), 0);

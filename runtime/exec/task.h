@@ -10,7 +10,7 @@
 #include "runtime/exec/waker.h"
 
 /* A turn ends after about this many batches, so that tasks share the workers. */
-enum { TURN_BATCHES = 32 };
+enum { TURN_BATCHES = 16 };
 
 struct inlet {
     struct channel *channel;

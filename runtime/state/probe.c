@@ -8,7 +8,6 @@ enum {
 };
 
 /* Keeps a loop of loads as it is. Vectorised, it would only put each value into a lane by hand. */
-#define SCALAR_LOOP _Pragma("GCC unroll 4")
 #define STAY_SCALAR() __asm__("" ::: "memory")
 
 struct lookup {
@@ -55,6 +54,7 @@ KERNEL void probe_hot(struct key_shape shape, struct lookup lookup, struct chang
     const struct table only = *lookup.tables[0];
     const uint64_t seed = *only.key->seed;
     const char *key = lookup.keys.first;
+    UNROLLED
     for (size_t i = 0; i < lookup.count; i++, key += lookup.keys.stride) {
         const struct table *table = lookup.step ? lookup.tables[i] : &only;
         prefetch_next_batch(key, lookup.keys, lookup.count);
@@ -94,7 +94,7 @@ KERNEL void hash_keys(struct key_shape shape, struct lookup lookup, struct group
         }
         return;
     }
-    SCALAR_LOOP
+    UNROLLED
     for (size_t i = 0; i < lookup.count; i++) {
         prefetch_next_batch(column_at(lookup.keys, i), lookup.keys, (size_t)2 * GROUP);
         group->hashes[i] = key_hash(shape, seed, column_at(lookup.keys, i));
@@ -108,7 +108,7 @@ KERNEL void load_slots(struct lookup lookup, const struct table *only, bool unca
         const struct table *table = lookup.step ? lookup.tables[i] : only;
         __builtin_prefetch(&table->index[group->hashes[i] >> table->shift]);
     }
-    SCALAR_LOOP
+    UNROLLED
     for (size_t i = 0; i < lookup.count; i++) {
         const struct table *table = lookup.step ? lookup.tables[i] : only;
         memcpy(group->slots[i], &table->index[group->hashes[i] >> table->shift],
@@ -146,7 +146,7 @@ KERNEL void compare_keys(struct key_shape shape, struct lookup lookup, bool unca
     for (size_t i = 0; uncached && i < lookup.count; i++) {
         __builtin_prefetch(lookup.values[i] - 8 * shape.words);
     }
-    SCALAR_LOOP
+    UNROLLED
     for (size_t i = 0; i < lookup.count; i++) {
         group->missed[i] = key_difference(shape, column_at(lookup.keys, i),
                                           lookup.values[i] - 8 * shape.words) != 0;

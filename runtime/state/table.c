@@ -7,9 +7,9 @@ enum {
     SLOTS_PER_ENTRY = 4,
     LEAST_DENSE_CAPACITY = 1 << 18, /* From here a cache miss costs more than a collision. */
     DENSE_SLOTS_PER_ENTRY = 2,
-    HOT_SLOTS_PER_ENTRY = 32,
+    HOT_SLOTS_PER_ENTRY = 64,
     HOT_LOOKUPS_PER_ENTRY = 16,
-    LARGEST_HOT_CAPACITY = 1 << 12,
+    LARGEST_HOT_CAPACITY = 1 << 11,
     LEAST_HOT_LOOKUPS = 256,
     INDEXING_LOOKAHEAD = 32,
 };
