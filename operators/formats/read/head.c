@@ -7,9 +7,11 @@
 static enum feed_status read_up_to(struct cutter *cutter, size_t length)
 {
     enum feed_status status = FEED_MORE;
+    pthread_mutex_lock(&cutter->lock); /* Another task may be saving the feed's fingerprint. */
     while (status == FEED_MORE && cutter->tail.length < length) {
         status = feed_read(&cutter->feed, &cutter->tail, length - cutter->tail.length);
     }
+    pthread_mutex_unlock(&cutter->lock);
     return status;
 }
 
