@@ -3,6 +3,8 @@
  *
  * For a new version of the format, copy this file, and run its test once with WEIR_WRITE_FIXTURE
  * set. */
+#include <stdio.h>
+
 #include "support.h"
 
 #define LONG_NAME "a-name-that-is-too-long-to-be-kept-in-place"
@@ -222,11 +224,11 @@ TEST(a_version_1_checkpoint_is_resumed_as_if_the_job_had_never_stopped)
         before[i] = ledger_length(i);
     }
     feed_second_half(stalling);
-    char *expected[MOST_LEDGERS] = {NULL};
+    static char expected[MOST_LEDGERS][MOST_RECORDS * LINE_SIZE];
     for (size_t i = 0; i < ledger_count(); i++) {
         ck_assert_msg(ledger_length(i) > before[i], "ledger %zu shows nothing of the checkpoint",
                       i);
-        expected[i] = strdup(ledger_from(i, before[i]));
+        snprintf(expected[i], sizeof expected[i], "%s", ledger_from(i, before[i]));
     }
 
     start_over();
@@ -237,6 +239,5 @@ TEST(a_version_1_checkpoint_is_resumed_as_if_the_job_had_never_stopped)
     expect_figure(WEIR_CHECKPOINT_RESUMED, 1);
     for (size_t i = 0; i < ledger_count(); i++) {
         ck_assert_str_eq(ledger_from(i, before[i]), expected[i]);
-        free(expected[i]);
     }
 }
