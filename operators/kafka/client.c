@@ -165,7 +165,8 @@ static const char *take_url(struct client *client, const char *url)
         weir_job_fail(job, WEIR_INVALID,
                       "a kafka:// URL takes no user, password or query; they go in a file of "
                       "properties");
-    } else if (!rest || !*rest || !*brokers || brokers[strspn(brokers, ALPHANUMERIC "._-:,[]%")]) {
+    } else if (!brokers || !*brokers || !rest || !*rest ||
+               brokers[strspn(brokers, ALPHANUMERIC "._-:,[]%")]) {
         weir_job_fail(job, WEIR_INVALID, "a topic is named as kafka://HOST:PORT/TOPIC");
     } else if (rest[strspn(rest, ALPHANUMERIC "._-")] || strlen(rest) > LONGEST_TOPIC_NAME) {
         weir_job_fail(job, WEIR_INVALID,

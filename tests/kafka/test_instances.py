@@ -111,6 +111,12 @@ class Watermarks(Topics):
         for job in (*writers, reader):
             self.drain(job)
 
+    def test_a_writer_that_had_finished_stays_finished_when_it_is_run_again(self):
+        rows = self.save([event(START)])
+        for _ in range(2):
+            self.run_weir(f"{rows} {REKEY} -o {self.url(self.second)} --checkpoint-dir state")
+        self.assertEqual(self.results(f"{self.reading} --bound writers"), [window(START)])
+
     def test_a_bound_is_refused_where_there_are_watermarks_and_they_where_there_are_none(self):
         self.feed(self.first, events(10))
         self.finish(self.writer(1, "--until-end"))

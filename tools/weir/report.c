@@ -114,7 +114,9 @@ static struct watermark_text spell_watermark(weir_time watermark)
 
 static void print_watermark(size_t task, weir_time watermark, void *user)
 {
-    (void)task;
+    if (task != 0) {
+        return;
+    }
     struct report *report = user;
     double now = seconds_now();
     double pause = now - report->watermark_seconds;
@@ -146,7 +148,8 @@ void report_watch(struct report *report, weir_stream *source, weir_stream *windo
     report->has_status_line =
         isatty(STDERR_FILENO) && !is_typed && !(terminal && strcmp(terminal, "dumb") == 0);
     if (weir_is_live(source) && source_is_bounded(options)) {
-        weir_on_watermark(source, print_watermark, report);
+        /* A topic is read by several tasks, whose watermarks meet only in the window's. */
+        weir_on_watermark(topic_is_read(options) ? window : source, print_watermark, report);
     }
 }
 
