@@ -2,6 +2,8 @@
 #ifndef WEIR_TEXT_H
 #define WEIR_TEXT_H
 
+#include <stdio.h>
+
 #include <weir/type.h>
 
 WEIR_BEGIN_DECLS
@@ -16,6 +18,9 @@ WEIR_API size_t weir_format_time(char text[WEIR_TIME_TEXT_SIZE], weir_time time,
  * characters other than tab, and bytes that are not UTF-8, become escapes such as \x1b, so that a
  * terminal shows them and does not obey them. Returns the length. `size` is at least 8. */
 WEIR_API size_t weir_escape(char *escaped, size_t size, weir_str *text);
+
+/* Writes `text` as a JSON string, with its quotes. ferror tells of a failure. */
+WEIR_API void weir_write_json_string(FILE *file, weir_str text);
 
 /* How many slips of the keyboard turn `meant` into `typed`, letter case aside, or SIZE_MAX if it
  * takes too many to be worth suggesting. */

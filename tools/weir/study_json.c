@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 
+#include <weir/text.h>
+
 static int64_t to_ms(weir_time time)
 {
     return time / WEIR_MILLISECONDS;
@@ -14,21 +16,8 @@ static void json_open(const struct study *study, const char *type)
 
 static void json_key(weir_str key)
 {
-    fputs(",\"key\":\"", stdout);
-    const unsigned char *bytes = (const unsigned char *)key.data;
-    for (size_t i = 0; i < key.length; i++) {
-        if (bytes[i] < 0x20 || bytes[i] == 0x7f) {
-            printf("\\u%04x", bytes[i]);
-        } else if (bytes[i] == 0xc2 && bytes[i + 1] < 0xa0) {
-            /* U+0080 to U+009F, which a terminal may also obey. The key is valid UTF-8. */
-            printf("\\u%04x", bytes[++i]);
-        } else if (bytes[i] == '"' || bytes[i] == '\\') {
-            printf("\\%c", bytes[i]);
-        } else {
-            putchar(bytes[i]);
-        }
-    }
-    putchar('"');
+    fputs(",\"key\":", stdout);
+    weir_write_json_string(stdout, key);
 }
 
 static void json_integer(const char *name, int64_t value)

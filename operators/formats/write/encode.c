@@ -3,6 +3,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#include <weir/text.h>
+
 #include "operators/formats/text/number.h"
 #include "operators/formats/text/shim.h"
 #include "operators/formats/text/str.h"
@@ -75,29 +77,46 @@ static bool is_plain_in_json(char c)
     return (unsigned char)c >= ' ' && (unsigned char)c < 0x7F && c != '"' && c != '\\';
 }
 
-/* A byte that is not UTF-8 is written as the character of that number, so that it is not lost. */
+#define ESCAPE_SIZE sizeof "\\u0000"
+
+/* Takes the start of `*text`, and returns it as it must stand in a string. A byte that is not UTF-8
+ * is written as the character of that number, so that it is not lost. */
+static inline weir_str take_json_piece(weir_str *text, char escape[ESCAPE_SIZE])
+{
+    size_t length = 0;
+    while (length < text->length && is_plain_in_json(text->data[length])) {
+        length++;
+    }
+    uint32_t code = 0;
+    bool stays = length > 0 || ((length = str_character(*text, &code)) > 1 && code >= 0xA0);
+    weir_str piece = {text->data, length > 0 ? length : 1};
+    *text = str_between(str_end(piece), str_end(*text));
+    if (stays) {
+        return piece;
+    }
+    code = length > 0 ? code : (unsigned char)piece.data[0];
+    bool literal = code == '"' || code == '\\';
+    (void)snprintf(escape, ESCAPE_SIZE, literal ? "\\%c" : "\\u%04x", code & 0xFF);
+    return str_of(code == '\n' ? "\\n" : escape);
+}
+
 static void add_json_string(struct bytes *out, weir_str text)
 {
     bytes_add_char(out, '"');
-    while (text.length > 0) {
-        size_t length = 0;
-        while (length < text.length && is_plain_in_json(text.data[length])) {
-            length++;
-        }
-        uint32_t code = 0;
-        if (length > 0 || ((length = str_character(text, &code)) > 1 && code >= 0xA0)) {
-            bytes_add(out, text.data, length);
-        } else {
-            char escape[sizeof "\\u0000"];
-            code = length > 0 ? code : (unsigned char)text.data[0];
-            length += length == 0;
-            bool literal = code == '"' || code == '\\';
-            (void)snprintf(escape, sizeof escape, literal ? "\\%c" : "\\u%04x", code & 0xFF);
-            bytes_add_cstring(out, code == '\n' ? "\\n" : escape);
-        }
-        text = str_between(text.data + length, str_end(text));
+    for (char escape[ESCAPE_SIZE]; text.length > 0;) {
+        bytes_add_str(out, take_json_piece(&text, escape));
     }
     bytes_add_char(out, '"');
+}
+
+void weir_write_json_string(FILE *file, weir_str text)
+{
+    (void)fputc('"', file);
+    for (char escape[ESCAPE_SIZE]; text.length > 0;) {
+        weir_str piece = take_json_piece(&text, escape);
+        (void)fwrite(piece.data, 1, piece.length, file);
+    }
+    (void)fputc('"', file);
 }
 
 static void add_json_value(struct bytes *out, const struct value *value)

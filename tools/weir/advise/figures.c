@@ -99,12 +99,3 @@ struct spread spread_of_transport(const struct measures *measures)
 {
     return spread_of(&measures->early, &measures->transport, 0);
 }
-
-void write_inert(FILE *file, weir_str text, void (*write)(FILE *file, const char *piece))
-{
-    while (text.length > 0) {
-        char piece[256];
-        weir_escape(piece, sizeof piece, &text);
-        write(file, piece);
-    }
-}

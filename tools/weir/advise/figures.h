@@ -28,7 +28,4 @@ struct spread spread_of_delays(const struct measures *measures);
 struct spread spread_of_rows_behind(const struct measures *measures);
 struct spread spread_of_transport(const struct measures *measures);
 
-/* Has `write` take `text` in pieces, in which control characters and bad UTF-8 are escaped. */
-void write_inert(FILE *file, weir_str text, void (*write)(FILE *file, const char *piece));
-
 #endif

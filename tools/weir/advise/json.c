@@ -6,37 +6,10 @@
 
 #include "figures.h"
 
-static void put_piece(FILE *file, const char *piece)
-{
-    for (; *piece; piece++) {
-        fprintf(file, *piece == '"' || *piece == '\\' ? "\\%c" : "%c", *piece);
-    }
-}
-
-/* The length of the control character that starts `text`, whose code is its last byte, or 0. */
-static size_t control_length(const char *text)
-{
-    const unsigned char *bytes = (const unsigned char *)text;
-    return bytes[0] == 0xC2 && (bytes[1] & 0xE0) == 0x80 ? 2 : bytes[0] < ' ' || bytes[0] == 0x7F;
-}
-
-/* Control characters survive. Bytes that are not UTF-8 cannot, and are shown as escapes. */
 static void put_string(FILE *file, const char *name, const char *text)
 {
-    fprintf(file, "\"%s\":\"", name);
-    while (*text) {
-        weir_str run = {text, 0};
-        while (control_length(text + run.length) == 0) {
-            run.length++;
-        }
-        write_inert(file, run, put_piece);
-        text += run.length;
-        if (*text) {
-            text += control_length(text);
-            fprintf(file, "\\u%04x", (unsigned char)text[-1]);
-        }
-    }
-    fputc('"', file);
+    fprintf(file, "\"%s\":", name);
+    weir_write_json_string(file, (weir_str){text, strlen(text)});
 }
 
 static void put_milliseconds(FILE *file, const char *name, int64_t nanoseconds)

@@ -44,10 +44,14 @@ static const char head[] =
     "g.good path,g.limit path{stroke-width:1.2;stroke-dasharray:5 4}\n"
     "</style></head><body>\n";
 
-static void put_piece(FILE *file, const char *piece)
+static void put_escaped(FILE *file, weir_str text)
 {
-    for (; *piece; piece++) {
-        fprintf(file, strchr("<>&\"'", *piece) ? "&#%d;" : "%c", *piece);
+    while (text.length > 0) {
+        char shown[256];
+        weir_escape(shown, sizeof shown, &text);
+        for (const char *c = shown; *c; c++) {
+            fprintf(file, strchr("<>&\"'", *c) ? "&#%d;" : "%c", *c);
+        }
     }
 }
 
@@ -60,7 +64,7 @@ static void put_text(FILE *file, const char *before, const char *text, const cha
         size_t word = strcspn(text, " \n");
         length = word + strspn(text + word, " \n");
         fputs(is_option ? "<code>" : "", file);
-        write_inert(file, (weir_str){text, word}, put_piece);
+        put_escaped(file, (weir_str){text, word});
         fprintf(file, "%s%.*s", is_option ? "</code>" : "", (int)(length - word), text + word);
     }
     fputs(after, file);
