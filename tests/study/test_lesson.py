@@ -153,6 +153,14 @@ class Wording(unittest.TestCase):
             scenario = f"window sliding {shape}\nsource A\nwatermark A 11s\nevent A a {time}\n"
             self.assertIn(words, self.last(scenario, "verdict")[0])
 
+    def test_an_event_that_a_guard_would_hold_is_not_promised_to_fire_a_window(self):
+        scenario = "window tumbling 5s\nsource A\nsource B max-jump 1h\nevent A a 1s\n"
+        self.assertEqual(self.last(scenario, "waiting"), [
+            "[0s, 5s) waits for A, which needs an event at 5s or later, "
+            "and for B, which needs an event at 5s or later to get past the guard"])
+        trusted = scenario + "event B b 1s\n" * 8
+        self.assertNotIn("guard", self.last(trusted, "waiting")[0])
+
     def test_only_the_first_few_windows_are_listed(self):
         waiting = self.last("window sliding 100s 1s\nsource A\nevent A a 0s\n", "waiting")
         self.assertEqual(waiting[4:], ["and so do later windows"])

@@ -38,13 +38,23 @@ static weir_time needed_of(const struct blame *blame, size_t source)
                : weir_after(blame->end, blame->study->scenario->sources[source].bound);
 }
 
+/* Whether its guard would hold that event. */
+static bool is_vetted(const struct blame *blame, size_t source)
+{
+    weir_duration max_jump = blame->study->scenario->sources[source].max_jump;
+    weir_time latest = blame->study->sources[source].latest;
+    return max_jump.nanoseconds > 0 &&
+           (latest == WEIR_TIME_MIN || needed_of(blame, source) > weir_after(latest, max_jump));
+}
+
 /* Names the sources from `first` on that need the same as it, and returns how many they are. */
 static size_t name_sources(struct blame *blame, size_t first)
 {
     size_t group[SCENARIO_MAX_SOURCES];
     size_t count = 0;
     for (size_t i = first; i < blame->study->scenario->task_counts[SOURCES]; i++) {
-        if (blame->sources[i] && needed_of(blame, i) == needed_of(blame, first)) {
+        if (blame->sources[i] && needed_of(blame, i) == needed_of(blame, first) &&
+            is_vetted(blame, i) == is_vetted(blame, first)) {
             blame->sources[i] = false;
             group[count++] = i;
         }
@@ -71,7 +81,8 @@ static void say_need(struct blame *blame, size_t first)
     } else if (needed == WEIR_TIME_MAX) {
         say(prose, ", which %s to end", needs);
     } else {
-        say(prose, ", which %s an event at %s or later", needs, TIME(prose, needed));
+        say(prose, ", which %s an event at %s or later%s", needs, TIME(prose, needed),
+            is_vetted(blame, first) ? " to get past the guard" : "");
     }
     if (prose->scenario->window.kind == SCENARIO_SESSION && needed == blame->end) {
         say(prose, " that does not extend it");
