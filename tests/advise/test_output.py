@@ -2,11 +2,12 @@
 
 import os
 import re
+import subprocess
 from html.parser import HTMLParser
 from random import Random
 
 from advising import EPOCH, AdviseCase, jittered, table, times
-from support import ROOT
+from support import PATIENCE, ROOT, WEIR
 
 
 class Page(HTMLParser):
@@ -73,15 +74,36 @@ class Output(AdviseCase):
 
     def test_no_output_replaces_an_input_or_another_output(self):
         before = self.read("a.csv")
-        (self.folder / "link").symlink_to("a.csv")
-        self.assertIn("also an input", self.call("a.csv --time ts --html link", 2).stderr)
+        (self.folder / "a.html").symlink_to("a.csv")
+        self.assertIn("also an input", self.call("a.csv --time ts --html a.html", 2).stderr)
         with open(self.folder / "a.csv") as redirected:
-            self.call("- --time ts --html a.csv", 2, stdin=redirected)
-        self.call("a.csv --time ts --sqlite link", 2)
+            self.call("- --time ts --html a.html", 2, stdin=redirected)
+        self.call("a.csv --time ts --sqlite a.html", 2)
         self.assertEqual(self.read("a.csv"), before)
         clash = self.call("a.csv --time ts --sqlite o --html ./o", 1)
         self.assertIn("another output", clash.stderr)
         self.assertTrue((self.folder / "o").read_bytes().startswith(b"SQLite"))
+
+    def test_an_option_taken_for_a_flag_does_not_write_over_the_first_file(self):
+        before = self.read("a.csv")
+        self.write("b.csv", before)
+        self.assertIn("write over a.csv", self.call("--html a.csv b.csv --time ts", 2).stderr)
+        for option in "--trace", "--metrics", "--dot":
+            job = "b.csv --time ts --tumbling 1s"
+            self.assert_refused(f"{option} a.csv {job}", "write over a.csv", code=2)
+            for _ in range(2):
+                self.run_weir(f"{option} own{option}.jsonl.gz {job}")
+        self.assertEqual(self.read("a.csv"), before)
+
+    def test_standard_output_is_neither_an_input_nor_the_page(self):
+        self.write("log", "earlier\n")
+        for name, options in ("a.csv", []), ("log", ["--html", "/dev/stdout"]):
+            before = self.read(name)
+            with open(self.folder / name, "a") as output:
+                done = subprocess.run([WEIR, "advise", "a.csv", "--time", "ts", *options],
+                                      cwd=self.folder, stdout=output, stderr=subprocess.PIPE,
+                                      timeout=PATIENCE)
+            self.assertEqual((done.returncode, self.read(name)), (2, before))
 
     def test_a_page_that_cannot_be_written_fails_but_loses_no_advice(self):
         for path, reason in ("no/a.html", "No such file"), ("/dev/full", "No space"):

@@ -105,6 +105,15 @@ class Page(unittest.TestCase):
         self.assertEqual(done.returncode, 1)
         self.assertIn(b"is the scenario", done.stderr)
 
+    def test_the_page_replaces_no_other_scenario_and_stays_out_of_the_lesson(self):
+        with tempfile.TemporaryDirectory() as folder:
+            for name in "first", "second":
+                Path(folder, name).write_text(JOB)
+            self.assertIn(b"write over first", run("--html", "first", "second", cwd=folder).stderr)
+            self.assertEqual(Path(folder, "first").read_text(), JOB)
+            done = run("first", "--json", "--html", "-", cwd=folder)
+        self.assertEqual((done.returncode, done.stdout), (1, b""))
+
 
 class FilesAsPeopleSaveThem(unittest.TestCase):
     def test_each_form_gives_the_same_output(self):

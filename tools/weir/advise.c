@@ -8,13 +8,12 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #include <weir/weir.h>
 
 #include "advise/advice.h"
 #include "command.h"
+#include "overwrite.h"
 #include "run.h"
 
 #define DEFAULT_MAX_LATE "0.1%"
@@ -57,31 +56,32 @@ static uint64_t rows_allowed(uint64_t rows, double percent)
 
 /* ---- The page ---- */
 
-static bool is_file(const char *path, const struct stat *file)
+static bool is_an_input(const struct survey *survey, const char *path)
 {
-    struct stat other;
-    int result =
-        strcmp(path, "standard input") == 0 ? fstat(STDIN_FILENO, &other) : stat(path, &other);
-    return result == 0 && other.st_dev == file->st_dev && other.st_ino == file->st_ino;
+    const char *input = NULL;
+    for (size_t i = 0; (input = weir_input_name(survey->source, i)); i++) {
+        if (is_same_file(path, strcmp(input, "standard input") == 0 ? "/dev/stdin" : input)) {
+            return true;
+        }
+    }
+    return false;
 }
 
 /* Asked before the survey, to fail early, and after it, when the other outputs exist. */
-static bool page_spares_other_files(const struct survey *survey)
+static bool spares_other_files(const struct survey *survey)
 {
     char *const *text = survey->options->text;
-    const char *path = text[OPTION_HTML];
-    struct stat page;
-    if (!path || stat(path, &page) != 0 || !S_ISREG(page.st_mode)) {
-        return true;
+    const char *page = text[OPTION_HTML];
+    if (is_an_input(survey, "/dev/stdout")) {
+        return complain("standard output is also an input");
     }
-    bool clashes = (text[OPTION_SQLITE] && is_file(text[OPTION_SQLITE], &page)) ||
-                   (text[OPTION_REJECTED_OUTPUT] && is_file(text[OPTION_REJECTED_OUTPUT], &page));
-    const char *input = NULL;
-    for (size_t i = 0; !clashes && (input = weir_input_name(survey->source, i)); i++) {
-        clashes = is_file(input, &page);
+    if (is_an_input(survey, page)) {
+        return complain("--html: %s is also an input", page);
     }
-    return !clashes ||
-           complain("--html: %s is also %s", path, input ? "an input" : "another output");
+    return !(is_same_file(page, text[OPTION_SQLITE]) ||
+             is_same_file(page, text[OPTION_REJECTED_OUTPUT]) ||
+             is_same_file(page, "/dev/stdout") || is_same_file(page, "/dev/stderr")) ||
+           complain("--html: %s is also another output", page);
 }
 
 static bool write_page(const struct advice *advice, const char *path)
@@ -119,7 +119,7 @@ static bool publish(const struct advice *advice)
                    complain("standard output: %s", strerror(errno));
     mention_rows_left_out(advice->survey);
     return (!text[OPTION_HTML] || page_is_output ||
-            (page_spares_other_files(advice->survey) && write_page(advice, text[OPTION_HTML]))) &&
+            (spares_other_files(advice->survey) && write_page(advice, text[OPTION_HTML]))) &&
            printed;
 }
 
@@ -158,8 +158,8 @@ static int advise(const struct options *options)
     struct survey survey;
     check_window(options, job);
     survey_plan(&survey, job, &report);
-    int code = page_spares_other_files(&survey) ? run_conclude(job, run_job(job, &report), &report)
-                                                : EXIT_USAGE;
+    int code = spares_other_files(&survey) ? run_conclude(job, run_job(job, &report), &report)
+                                           : EXIT_USAGE;
     if (code == EXIT_DONE && weir_job_status(job) == WEIR_OK && !conclude(&survey, percent)) {
         code = EXIT_FAILED;
     }

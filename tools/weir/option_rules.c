@@ -1,6 +1,7 @@
 /* Which options go together. One that would have no effect is refused, never ignored. */
 #include "command.h"
 #include "options.h"
+#include "overwrite.h"
 #include "topics.h"
 
 #define BIT(name) (UINT64_C(1) << OPTION_##name)
@@ -80,6 +81,14 @@ enum option_id options_window(const struct options *options)
     return first_of(given(options) & WINDOWS);
 }
 
+static bool spares_other_files(const struct options *options)
+{
+    return may_overwrite("html", options->text[OPTION_HTML], DOCUMENT_PAGE) &&
+           may_overwrite("trace", options->text[OPTION_TRACE], DOCUMENT_TRACE) &&
+           may_overwrite("metrics", options->text[OPTION_METRICS], DOCUMENT_METRICS) &&
+           may_overwrite("dot", options->text[OPTION_DOT], DOCUMENT_DOT);
+}
+
 bool options_check(const struct options *options)
 {
     uint64_t set = given(options);
@@ -114,5 +123,5 @@ bool options_check(const struct options *options)
         return complain("--top would rank a window again for each late firing; add --final, or "
                         "leave out --lateness");
     }
-    return topics_check(options);
+    return topics_check(options) && spares_other_files(options);
 }

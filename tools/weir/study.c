@@ -4,10 +4,10 @@
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "command.h"
+#include "overwrite.h"
 #include "study_json.h"
 #include "study_lesson.h"
 
@@ -150,18 +150,22 @@ static bool play_input(struct scenario *scenario, struct study *study, bool json
            study_finish(study) && (flawless || at_keyboard);
 }
 
-static bool is_same_file(const char *path, FILE *file)
+static bool page_spares_other_files(const char *page, const struct scenario *scenario,
+                                    const char *path)
 {
-    struct stat named;
-    struct stat opened;
-    return stat(path, &named) == 0 && fstat(fileno(file), &opened) == 0 && S_ISREG(named.st_mode) &&
-           named.st_dev == opened.st_dev && named.st_ino == opened.st_ino;
+    if (is_same_file(page, scenario->typed ? "/dev/stdin" : path)) {
+        return complain("--html %s is the scenario itself (name another file)", page);
+    }
+    if (strcmp(page, "-") == 0 || is_same_file(page, "/dev/stdout")) {
+        return complain("--html %s is where the lesson is printed (name another file)", page);
+    }
+    return may_overwrite("html", page, DOCUMENT_TRACE);
 }
 
 static bool play(struct scenario *scenario, const struct study_options *options)
 {
-    if (options->html && is_same_file(options->html, scenario->words.file)) {
-        return complain("--html %s is the scenario itself (name another file)", options->html);
+    if (options->html && !page_spares_other_files(options->html, scenario, options->path)) {
+        return false;
     }
     struct lesson lesson;
     struct study study = {.scenario = scenario,
