@@ -74,7 +74,6 @@ static void keep_holding(const struct holding *holding, void *user)
     struct holdings *list = user;
     if (list->items) {
         list->items[list->count].holding = *holding;
-        key_describe(window_key(list->store->window), holding->key, list->items[list->count].key);
     }
     list->count++;
 }
@@ -84,22 +83,32 @@ static int compare_keys(const void *a, const void *b)
     return strcmp(((const struct named_holding *)a)->key, ((const struct named_holding *)b)->key);
 }
 
-/* The first end of a window that holds something, from `least` on. Returns false if none does. */
-static bool find_end(const struct holdings *list, wide_int least, wide_int *end)
+static int compare_first_ends(const void *a, const void *b)
 {
-    bool found = false;
-    for (size_t i = 0; i < list->count; i++) {
-        const struct holding *holding = &list->items[i].holding;
-        wide_int first = holding->first_end > least ? holding->first_end : least;
-        if (first <= holding->last_end && (!found || first < *end)) {
-            *end = first;
-            found = true;
-        }
-    }
-    return found;
+    wide_int first = ((const struct named_holding *)a)->holding.first_end;
+    wide_int second = ((const struct named_holding *)b)->holding.first_end;
+    return (first > second) - (first < second);
 }
 
-/* Adds up each key's holdings in the window that ends at `end`. */
+/* Slides `current` along the rest of `list`, which is by first end, until it has just the holdings
+ * of the window that ends at `end`, by key. */
+static void slide_to(struct holdings *current, const struct holdings *list, wide_int end)
+{
+    struct named_holding *from = current->items;
+    struct named_holding *to = from + current->count;
+    for (; to < list->items + list->count && to->holding.first_end <= end; to++) {
+        key_describe(window_key(list->store->window), to->holding.key, to->key);
+    }
+    for (struct named_holding *item = from; item < to; item++) {
+        if (item->holding.last_end < end) {
+            *item = *from++;
+        }
+    }
+    *current = (struct holdings){list->store, from, (size_t)(to - from)};
+    qsort(current->items, current->count, sizeof *current->items, compare_keys);
+}
+
+/* Adds up each key's holdings, which are all in the window that ends at `end`. */
 static bool visit_end(const struct holdings *list, wide_int end, weir_window_visitor *visit,
                       void *user)
 {
@@ -108,10 +117,8 @@ static bool visit_end(const struct holdings *list, wide_int end, weir_window_vis
                              .fired = end <= watermark_reach(list->store->watermark)};
     for (size_t i = 0; i < list->count; i++) {
         const struct holding *holding = &list->items[i].holding;
-        if (holding->first_end <= end && end <= holding->last_end) {
-            open.span.start = clamp_time(end - holding->size);
-            open.records += holding->records;
-        }
+        open.span.start = clamp_time(end - holding->size);
+        open.records += holding->records;
         bool key_goes_on =
             i + 1 < list->count &&
             key_equal(key_shape(window_key(window)), holding->key, list->items[i + 1].holding.key);
@@ -131,13 +138,20 @@ static void visit_holdings(struct holdings *list, weir_window_visitor *visit, vo
     const struct store *store = list->store;
     const struct window *window = store->window;
     bool fixed = window->kind == FIXED_WINDOWS;
-    qsort(list->items, list->count, sizeof *list->items, compare_keys);
+    qsort(list->items, list->count, sizeof *list->items, compare_first_ends);
 
     /* A slice outlives the first of the sliding windows that it is in. */
     weir_time expired = time_add(store->watermark, -window->lateness);
-    wide_int least = fixed ? grid_locate(&window->grid, expired).first_end : WEIR_TIME_MIN;
-    for (wide_int end = 0; find_end(list, least, &end) && visit_end(list, end, visit, user);) {
-        least = end + (fixed ? window->grid.slide : 1);
+    wide_int end = fixed ? grid_locate(&window->grid, expired).first_end : WEIR_TIME_MIN;
+    for (struct holdings current = {store, list->items, 0};
+         current.items < list->items + list->count; end += fixed ? window->grid.slide : 1) {
+        if (current.count == 0 && current.items->holding.first_end > end) {
+            end = current.items->holding.first_end;
+        }
+        slide_to(&current, list, end);
+        if (!visit_end(&current, end, visit, user)) {
+            return;
+        }
     }
 }
 

@@ -200,9 +200,9 @@ TEST(open_sessions_are_visited)
     weir_set_parallelism(window, 1);
     weir_set_combining(window, WEIR_COMBINE_NEVER);
     start();
-    push(0, "20 a, 1 a, 3 a, 9 b");
+    push(0, "20 a, 1 a, 3 a, 9 c, 9 b");
     weir_visit_windows(window, 0, note_window, NULL);
-    expect_notes("a [1 8) 2, b [9 14) 1, a [20 25) 1");
+    expect_notes("a [1 8) 2, b [9 14) 1, c [9 14) 1, a [20 25) 1");
 }
 
 TEST(a_held_channel_delivers_in_order_once_released)
