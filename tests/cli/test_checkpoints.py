@@ -1,6 +1,7 @@
 """--checkpoint-dir: stopping, resuming and refusing. tests/checkpoint kills jobs at random."""
 
 import gzip
+import json
 import os
 import resource
 import shlex
@@ -74,6 +75,18 @@ class Files(Checkpoints):
     def expected(self, output="out.csv"):
         self.run_weir(f"in.csv {JOB} --drop-late --output whole-{output}")
         return self.rows(f"whole-{output}")
+
+    def test_a_trace_says_what_came_before_the_checkpoint_and_outlasts_the_job(self):
+        command = self.command() + " --trace trace.jsonl"
+        self.interrupt(command)
+        self.run_weir(command)
+        trace = self.read("trace.jsonl")
+        lines = [json.loads(line) for line in trace.splitlines()]
+        self.assertGreater(lines[0]["resumed"], 0)
+        self.assertEqual({line["cause"]["by"] for line in lines if line["type"] == "late"},
+                         {"checkpoint"})
+        self.run_weir(command)
+        self.assertTrue(self.read("trace.jsonl") == trace)
 
     def test_ctrl_c_leaves_windows_open_and_the_same_command_goes_on(self):
         for output in OUTPUTS:

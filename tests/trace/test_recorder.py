@@ -109,6 +109,13 @@ class Recorder(Case):
         cause = of_type(lines, "late")[0]["cause"]
         self.assertEqual((cause["origin"], cause["by"], cause["at"]["count"]), ("B", "idle", 3))
 
+    def test_the_wait_for_a_bound_is_over_when_its_source_ends(self):
+        lines = self.study("window tumbling 5s\nsource A bound 9s\nsource B\n"
+                           "event A a 1s\nevent A a 6s\nend A\nevent B b 2s\nevent B b 5s\n")
+        first = of_type(lines, "firing")[0]
+        self.assertEqual([first[moment]["count"] for moment in ("reached", "bounded", "at")],
+                         [2, 3, 5])
+
     def test_a_long_run_is_sampled_evenly_and_stays_small_whatever_its_text(self):
         key = "<" * 300
         rows = 40000

@@ -65,8 +65,9 @@ static struct cause find_first(const weir_recorder *recorder, size_t op, enum me
             continue;
         }
         struct cause cause = first_to_reach(track_at(recorder, id), measure, time, &remembered);
-        /* A split that ends has not been waiting out its bound. */
-        if (cause.milestone.order > 0 && cause.milestone.activity != WEIR_ENDED &&
+        /* A split that ends short of `time` has not been waiting out its bound. */
+        bool fell_short = cause.milestone.activity == WEIR_ENDED && cause.milestone.latest < time;
+        if (cause.milestone.order > 0 && !fell_short &&
             (first.milestone.order == 0 || cause.milestone.order < first.milestone.order)) {
             first = cause;
         }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include <weir/checkpoint.h>
 #include <weir/text.h>
 
 #include "operators/formats/trace/quote.h"
@@ -98,6 +99,7 @@ static void put_cause(struct bytes *out, const weir_recorder *recorder, const st
     put_text(out, "origin", origin);
     put_text(out, "by",
              milestone->row > 0                   ? "record"
+             : milestone->restored                ? "checkpoint"
              : milestone->activity == WEIR_ACTIVE ? "watermark"
                                                   : state_name((int32_t)milestone->activity));
     put_place(out, milestone->row, milestone->line);
@@ -142,6 +144,7 @@ static void write_summary(struct bytes *out, const weir_recorder *recorder)
     put_text(out, "weir", WEIR_VERSION);
     put_text(out, "error", weir_job_error(recorder->job));
     put_text(out, "counts", recorder->step > 0 ? "steps" : "records");
+    put_number(out, "resumed", weir_checkpoint_stat(recorder->job, WEIR_CHECKPOINT_RESUMED));
     put_time(out, "began", recorder->began.clock);
     put_moment(out, recorder, "ended", recorder->last_frame->moment);
     put_sampled(out, "points", points, records);

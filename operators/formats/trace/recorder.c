@@ -1,6 +1,8 @@
 /* A recorder's life: it follows its job's events, and writes its file when the job ends. */
 #include <stdlib.h>
 
+#include <weir/checkpoint.h>
+
 #include "operators/formats/extension.h"
 #include "operators/formats/registry.h"
 #include "operators/formats/text/str.h"
@@ -160,7 +162,8 @@ static void on_ended(weir_job *job, void *user)
 {
     weir_recorder *recorder = user;
     weir_status status = weir_job_status(job);
-    if (status == WEIR_NO_MEMORY || (status != WEIR_OK && track_count(recorder) == 0)) {
+    if (status == WEIR_NO_MEMORY || (status != WEIR_OK && track_count(recorder) == 0) ||
+        weir_checkpoint_stat(job, WEIR_CHECKPOINT_FINISHED)) {
         return; /* There is nothing that should displace an earlier trace. */
     }
     minimum_settle_blame(recorder, moment_now(recorder));

@@ -57,6 +57,7 @@ struct milestone {
     struct moment moment;
     weir_time latest, watermark;
     weir_activity activity;
+    bool restored;     /* It is where a checkpoint left the split. */
     int64_t row, line; /* Of the record that did it, from 1. Or 0. */
     weir_time time;    /* Of that record. */
 };

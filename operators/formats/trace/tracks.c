@@ -5,6 +5,8 @@
  * those are few, and a batch that has none is not looked into. */
 #include <stdlib.h>
 
+#include <weir/checkpoint.h>
+
 #include "operators/formats/registry.h"
 #include "operators/formats/trace/recording.h"
 
@@ -96,6 +98,14 @@ static void add_milestone(weir_recorder *recorder, struct track *track, struct m
     track->next_watermark = next_boundary(recorder->plan, track->watermark);
 }
 
+/* In a resumed job, a split's first watermark comes before any record, from the checkpoint. */
+static bool is_restored(const weir_recorder *recorder, const struct track *track, weir_mark mark)
+{
+    return track->records == 0 && track->watermark == WEIR_TIME_MIN &&
+           mark.activity == WEIR_ACTIVE &&
+           weir_checkpoint_stat(recorder->job, WEIR_CHECKPOINT_RESUMED) > 0;
+}
+
 void track_mark(weir_recorder *recorder, const weir_trace_event *event)
 {
     const weir_trace_input *input = &event->input;
@@ -109,9 +119,11 @@ void track_mark(weir_recorder *recorder, const weir_trace_event *event)
             start_track(track); /* A new connection has taken its number. */
         }
         if (track) {
+            bool restored = is_restored(recorder, track, input->mark);
             track->activity = input->mark.activity;
             track->watermark = later(track->watermark, input->mark.watermark);
-            add_milestone(recorder, track, (struct milestone){.moment = moment_now(recorder)});
+            add_milestone(recorder, track,
+                          (struct milestone){.moment = moment_now(recorder), .restored = restored});
         }
         pthread_mutex_unlock(&recorder->lock);
     }

@@ -85,7 +85,8 @@ function waitedFor(model, {cause, firing}) {
             "cut-short": "a drain"}[firing] ?? "";
   }
   const what = {record: cause.line ? `, line ${cause.line}` : `, record ${cause.row}`,
-                watermark: "'s watermark", idle: " to go idle", ended: " to end"};
+                watermark: "'s watermark", idle: " to go idle", ended: " to end",
+                checkpoint: ", before the checkpoint"};
   return shorten(model.splitName(cause.split), 28) + what[cause.by];
 }
 
@@ -135,6 +136,7 @@ function raiserOf(model, {cause}) {
   const time = model.brief(cause.time);
   const how = {record: `Its time, ${time}, raised the watermark to ${watermark}.`,
                watermark: `It was given the watermark ${watermark}.`,
+               checkpoint: "That was before the checkpoint that this run resumed from.",
                idle: "It went idle, and the others were ahead.",
                ended: "It ended, and the others were ahead."};
   return [html("b", {}, placeOf(model, cause)), html("div", {}, how[cause.by])];
