@@ -1,6 +1,8 @@
 #include "duration.h"
 
 #include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 #define MINUTE (INT64_C(60) * WEIR_SECONDS)
@@ -82,4 +84,17 @@ bool parse_duration(const char *text, weir_duration *out)
     } while (*text != '\0');
     out->nanoseconds = negative ? -total : total;
     return true;
+}
+
+char *spell_whole_minutes(char *text, uint64_t *nanoseconds)
+{
+    *text = '\0';
+    static const uint64_t lengths[] = {1440 * MINUTE, 60 * MINUTE, MINUTE};
+    for (size_t i = 0; i < sizeof lengths / sizeof lengths[0]; i++) {
+        if (*nanoseconds >= lengths[i]) {
+            text += sprintf(text, "%" PRIu64 "%c", *nanoseconds / lengths[i], "dhm"[i]);
+            *nanoseconds %= lengths[i];
+        }
+    }
+    return text;
 }

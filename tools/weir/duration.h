@@ -8,4 +8,8 @@
  * several, as in "1h30m". Fails unless that is a whole number of nanoseconds that fits. */
 bool parse_duration(const char *text, weir_duration *out);
 
+/* Writes the whole days, hours and minutes in `*nanoseconds`, such as "1d5m", and leaves it the
+ * rest. Returns the end of the text, which takes at most 14 bytes. */
+char *spell_whole_minutes(char *text, uint64_t *nanoseconds);
+
 #endif

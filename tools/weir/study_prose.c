@@ -6,6 +6,7 @@
 #include <wchar.h>
 
 #include "command.h"
+#include "duration.h"
 
 enum { NARROWEST_LABEL = 9, WIDEST_LABEL = 24 };
 
@@ -91,30 +92,22 @@ static void write_seconds(char *text, int64_t nanoseconds)
 
 struct phrase time_phrase(const struct prose *prose, weir_time time)
 {
-    static const struct {
-        char letter;
-        int64_t length;
-    } units[] = {{'d', 1440 * MINUTE}, {'h', 60 * MINUTE}, {'m', MINUTE}};
-
     if (time == WEIR_TIME_MIN || time == WEIR_TIME_MAX) {
         return time == WEIR_TIME_MIN ? (struct phrase){"none"} : (struct phrase){"forever"};
     }
     struct phrase phrase = {"-"};
     char *end = phrase.text + (time < 0);
-    int64_t rest = imaxabs(time);
+    uint64_t rest = (uint64_t)imaxabs(time);
     if (rest > 0 && rest < WEIR_SECONDS) {
-        sprintf(end, "%" PRId64 "ms", rest / WEIR_MILLISECONDS);
+        sprintf(end, "%" PRIu64 "ms", rest / WEIR_MILLISECONDS);
         return phrase;
     }
-    bool in_seconds = stays_in_seconds(prose, rest);
-    for (size_t i = 0; !in_seconds && i < sizeof units / sizeof units[0]; i++) {
-        if (rest >= units[i].length) {
-            end += sprintf(end, "%" PRId64 "%c", rest / units[i].length, units[i].letter);
-            rest %= units[i].length;
-        }
+    bool in_seconds = stays_in_seconds(prose, imaxabs(time));
+    if (!in_seconds) {
+        end = spell_whole_minutes(end, &rest);
     }
     if (in_seconds || rest > 0) {
-        write_seconds(end, rest);
+        write_seconds(end, (int64_t)rest);
     }
     return phrase;
 }

@@ -2,32 +2,26 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <string.h>
 
-static void spell_seconds(struct spelt *spelt, uint64_t seconds)
+#include "../duration.h"
+
+static void spell_seconds(char *text, uint64_t seconds)
 {
-    static const struct {
-        uint64_t seconds;
-        char letter;
-    } units[] = {{86400, 'd'}, {3600, 'h'}, {60, 'm'}, {1, 's'}};
-    for (size_t i = 0; i < sizeof units / sizeof units[0]; seconds %= units[i++].seconds) {
-        size_t length = strlen(spelt->text);
-        if (seconds >= units[i].seconds) {
-            snprintf(spelt->text + length, sizeof spelt->text - length, "%" PRIu64 "%c",
-                     seconds / units[i].seconds, units[i].letter);
-        }
+    uint64_t rest = seconds * WEIR_SECONDS;
+    text = spell_whole_minutes(text, &rest);
+    if (rest > 0) {
+        sprintf(text, "%" PRIu64 "s", rest / WEIR_SECONDS);
     }
 }
 
 struct spelt spell_duration(int64_t nanoseconds)
 {
     static const char *const units[] = {"ns", "us", "ms", "s"};
-    struct spelt spelt = {""};
+    struct spelt spelt = {"-"};
     uint64_t length = nanoseconds < 0 ? -(uint64_t)nanoseconds : (uint64_t)nanoseconds;
     const uint64_t minute = UINT64_C(60) * WEIR_SECONDS;
     if (length == minute || length >= UINT64_C(100) * WEIR_SECONDS) {
-        spelt.text[0] = nanoseconds < 0 ? '-' : '\0';
-        spell_seconds(&spelt, (length + WEIR_SECONDS / 2) / WEIR_SECONDS);
+        spell_seconds(spelt.text + (nanoseconds < 0), (length + WEIR_SECONDS / 2) / WEIR_SECONDS);
         return spelt;
     }
     size_t unit = 3;
