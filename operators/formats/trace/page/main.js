@@ -63,7 +63,8 @@ function showHeader({run, operators, window, day, isReplay}) {
   byId("subject").textContent = [window && describeWindow(window),
                                  bounds.size && `bound ${[...bounds].join(" or ")}`,
                                  day && `${day}, UTC`,
-                                 run.resumed && `since checkpoint ${run.resumed}`].filter(Boolean).join(" · ");
+                                 run.resumed && `since checkpoint ${run.resumed}`]
+    .filter(Boolean).join(" · ");
   const total = (count, noun) =>
     html("span", {}, html("b", {}, number(count)), counted(count, noun).replace(/^\S+/, ""));
   byId("totals").append(total(run.points.of, "record"), total(run.splits.of, "split"),
