@@ -5,21 +5,21 @@
 
 #include <weir/job.h>
 
-#if defined(__SANITIZE_ADDRESS__)
-#define ADDRESS_SANITIZER
-#elif defined(__has_feature)
-#if __has_feature(address_sanitizer)
-#define ADDRESS_SANITIZER
+/* Cells would hide overruns from AddressSanitizer, and ThreadSanitizer loses track of pages that
+ * move. */
+#ifndef __has_feature
+#define __has_feature(feature) 0
 #endif
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__) || \
+    __has_feature(address_sanitizer) || __has_feature(thread_sanitizer)
+#define SANITIZED 1
+#else
+#define SANITIZED 0
 #endif
 
 enum {
     CELL_STEP = 32,
-#ifdef ADDRESS_SANITIZER
-    LARGEST_CELL = 0, /* Cells would hide overruns and stale pointers from it. */
-#else
-    LARGEST_CELL = CELL_STEP * MEMORY_SIZE_CLASSES,
-#endif
+    LARGEST_CELL = SANITIZED ? 0 : CELL_STEP * MEMORY_SIZE_CLASSES,
     SLAB_SIZE = 16 << 10,
     HUGE_PAGE = 2 << 20,
     FIRST_CHUNK_SIZE = 112,
@@ -184,7 +184,7 @@ void memory_release(struct memory *memory)
 static void *remap(struct memory *memory, void *bytes, size_t size, size_t new_size)
 {
     struct block *block = (struct block *)bytes - 1;
-    if (is_cell(size) || !block->mapped_size || new_size > LARGEST_BLOCK) {
+    if (SANITIZED || is_cell(size) || !block->mapped_size || new_size > LARGEST_BLOCK) {
         return NULL;
     }
     size_t mapped_size = round_up(sizeof *block + new_size, HUGE_PAGE);
