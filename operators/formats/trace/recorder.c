@@ -116,10 +116,10 @@ static bool prepare_lanes(weir_recorder *recorder)
 {
     const weir_plan *plan = recorder->plan;
     recorder->readers = weir_job_alloc(recorder->job, plan->task_count * sizeof(size_t));
-    if (recorder->readers) {
-        recorder->lanes =
-            aligned_alloc(alignof(struct lane), plan->task_count * sizeof(struct lane));
+    if (!recorder->readers) {
+        return false;
     }
+    recorder->lanes = aligned_alloc(alignof(struct lane), plan->task_count * sizeof(struct lane));
     for (size_t task = 0; recorder->lanes && task < plan->task_count; task++) {
         struct lane *lane = &recorder->lanes[task];
         *lane = (struct lane){.front = WEIR_TIME_MIN,
