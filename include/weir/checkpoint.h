@@ -60,8 +60,8 @@ WEIR_API void weir_forbid_checkpoints(weir_stream *stream, const char *reason);
 /* In a read callback: where the split stands after this read's records. The bytes are copied. */
 WEIR_API void weir_split_position(weir_context *context, const void *position, size_t size);
 
-/* Declares that a live source resumes from weir_saved_position, or has nothing to resume from. It
- * may have more splits than it had. */
+/* Declares that a live source resumes from weir_saved_position, or has nothing to resume from. A
+ * source of either kind that declares it may have more splits than it had. */
 WEIR_API void weir_set_resumable(weir_stream *source);
 
 /* From WEIR_JOB_STARTING on: the position that a split had, whose `data` is NULL if it had none.

@@ -10,7 +10,7 @@ static void start_split(struct split *split)
     split->watermark = split->latest = split->vouched_for = split->quiet_since = WEIR_TIME_MIN;
     split->position = 0;
     split->bookmark.has_position = false;
-    split->waiting = false;
+    split->waiting = split->is_orphan = false;
     split->wake_at = WEIR_TIME_MAX;
 }
 
@@ -65,7 +65,7 @@ void reader_observe(struct reader *reader, const struct split *split)
     reader->stage.incoming = task->frontier.mark;
 }
 
-static void enrol_new_splits(struct reader *reader)
+void reader_enrol_new_splits(struct reader *reader)
 {
     struct frontier *frontier = &reader->stage.task->frontier;
     reader->has_new_splits = false;
@@ -103,7 +103,7 @@ static void open_reader(struct stage *stage)
             memory_escape(&stage->memory);
         }
     }
-    enrol_new_splits(reader);
+    reader_enrol_new_splits(reader);
     if (reader->splits.count == 0) {
         stage->incoming = (struct mark){STAMP_LAST, ENDED, WEIR_TIME_MIN};
     }
@@ -177,7 +177,7 @@ static void read_split(struct reader *reader, struct split *split)
         split->then.end = cut_short ? DRAINED : ENDED;
     }
     if (reader->has_new_splits) {
-        enrol_new_splits(reader);
+        reader_enrol_new_splits(reader);
     }
     bool produced = reader->produced.count > 0;
     if (produced) {
@@ -273,8 +273,10 @@ static void serve_split(struct reader *reader, struct split *split)
 {
     enum activity before = split->activity;
     reader->current = split;
-    if (reader->draining && !reader->source->self_draining &&
-        (reader->source->finite || split->lent_count == 0)) {
+    if (split->is_orphan) {
+        split->then = (struct sequel){.end = ENDED};
+    } else if (reader->draining && !reader->source->self_draining &&
+               (reader->source->finite || split->lent_count == 0)) {
         split->lent_count = 0; /* What a finite source has not got to is not lost. */
         split->then = (struct sequel){.end = DRAINED};
     } else if (split->lent_count == 0) {

@@ -121,7 +121,7 @@ bool source_resume(struct node *node)
         }
     }
     size_t had = source->saved_first_splits;
-    if (node->split_count < had || (source->finite && node->split_count > had)) {
+    if (node->split_count < had || (!source->resumable && node->split_count > had)) {
         weir_job_fail(node->job, WEIR_FAILED,
                       "%s: it has %zu splits, but had %zu in the checkpoint (to start afresh, use "
                       "another directory)",
@@ -131,16 +131,26 @@ bool source_resume(struct node *node)
     return had <= source->saved_count;
 }
 
-bool source_split_had_ended(const struct source *source, size_t split)
+static bool had_ended(const struct saved_split *saved)
 {
-    if (split >= source->saved_first_splits) {
-        return false;
-    }
-    struct cursor cursor = cursor_over(source->saved[split].state);
+    struct cursor cursor = cursor_over(saved->state);
     return cursor_number(&cursor) == ENDED;
 }
 
-static void load_split(struct reader *reader, struct split *split, struct cursor *cursor)
+bool source_split_had_ended(const struct source *source, size_t split)
+{
+    return split < source->saved_first_splits && had_ended(&source->saved[split]);
+}
+
+/* The number of a split that was added and has ended may now stand for something else. */
+static bool split_goes_on(const struct source *source, size_t split)
+{
+    return split < source->saved_first_splits ||
+           (split < source->saved_count && source->saved[split].state.data &&
+            !had_ended(&source->saved[split]));
+}
+
+static void load_state(struct reader *reader, struct split *split, struct cursor *cursor)
 {
     struct stage *stage = &reader->stage;
     const struct schema *schema = stage->node->ports[PORT_MAIN].schema;
@@ -158,28 +168,55 @@ static void load_split(struct reader *reader, struct split *split, struct cursor
     }
 }
 
-/* A split that the source had added as it ran keeps its position, but starts afresh in time: its
- * number may now stand for something else. */
+static void load_split(struct reader *reader, struct split *split, const struct saved_split *saved,
+                       struct cursor *whole)
+{
+    struct cursor cursor = cursor_over(saved->state);
+    load_state(reader, split, &cursor);
+    whole->overrun |= cursor.overrun;
+    split->bookmark.has_position = saved->position.data != NULL;
+    split->bookmark.position.memory = &reader->stage.memory;
+    if (saved->position.data) {
+        archive_put(&split->bookmark.position, saved->position.data, saved->position.length);
+    }
+}
+
+/* A split that the source no longer has, such as a connection, is brought back only to end, so that
+ * the records that it held are judged. */
+static void adopt_orphan(struct reader *reader, const struct saved_split *saved)
+{
+    struct split former = {0};
+    struct cursor cursor = cursor_over(saved->state);
+    load_state(reader, &former, &cursor);
+    if (former.held.count == 0) {
+        return;
+    }
+    struct split *split = reader_add_split(reader);
+    if (!split) {
+        memory_escape(&reader->stage.memory);
+    }
+    split->is_orphan = true;
+    split->watermark = former.watermark;
+    split->latest = former.latest;
+    split->held = former.held;
+}
+
 void reader_restore(struct stage *stage, struct cursor *whole)
 {
     struct reader *reader = (struct reader *)stage;
     const struct source *source = reader->source;
     for (size_t slot = 0; slot < reader->splits.count; slot++) {
         struct split *split = reader->splits.items[slot];
-        if (split->number < source->saved_first_splits) {
-            const struct saved_split *saved = &source->saved[split->number];
-            struct cursor cursor = cursor_over(saved->state);
-            load_split(reader, split, &cursor);
-            whole->overrun |= cursor.overrun;
-            split->bookmark.has_position = saved->position.data != NULL;
-            split->bookmark.position.memory = &stage->memory;
-            if (saved->position.data) {
-                archive_put(&split->bookmark.position, saved->position.data,
-                            saved->position.length);
-            }
+        if (split_goes_on(source, split->number)) {
+            load_split(reader, split, &source->saved[split->number], whole);
         }
         reader_observe(reader, split);
     }
+    for (size_t gone = stage->node->split_count;
+         stage->task->index == 0 && gone < source->saved_count; gone++) {
+        adopt_orphan(reader, &source->saved[gone]);
+    }
+    reader_enrol_new_splits(reader);
     stage_emit_mark(stage, stage->incoming);
     /* If all its splits had ended, the task never reads, and the others must not wait for it. */
     if (source->pacer) {

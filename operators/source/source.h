@@ -109,6 +109,7 @@ struct split {
     uint64_t position;
     struct held_records held;
     struct bookmark bookmark;
+    bool is_orphan; /* It is from a checkpoint, and the source does not know of it. */
 
     const char *lent; /* What is left of the last read. */
     size_t lent_count;
@@ -168,6 +169,9 @@ bool source_add_split(struct source *source);
 
 /* Returns NULL when out of memory. */
 struct split *reader_add_split(struct reader *reader);
+
+/* Has the task's frontier count the splits that were added. */
+void reader_enrol_new_splits(struct reader *reader);
 
 /* Tells the task's frontier how far the split has got. The second also sends on the result. */
 void reader_observe(struct reader *reader, const struct split *split);

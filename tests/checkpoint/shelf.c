@@ -260,11 +260,13 @@ static void build_silent(weir_source_mode mode, size_t splits)
 {
     begin_run(2);
     weir_stream *source = weir_from_callback(job, &reading_type, mode, splits, read_nothing, NULL);
-    weir_set_resumable(source);
+    if (mode == WEIR_LIVE) {
+        weir_set_resumable(source);
+    }
     weir_discard(source);
 }
 
-TEST_EACH(only_a_live_source_may_gain_splits_and_none_may_lose_any, 2)
+TEST_EACH(only_a_resumable_source_may_gain_splits_and_none_may_lose_any, 2)
 {
     weir_source_mode mode = variant == 0 ? WEIR_REPLAYED : WEIR_LIVE;
     build_silent(mode, 2);
