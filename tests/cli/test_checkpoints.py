@@ -120,6 +120,22 @@ class Files(Checkpoints):
                 self.assertTrue(
                     (self.everything(), (self.folder / output).stat().st_mtime_ns) == before)
 
+    def test_a_finished_job_leaves_the_draft_of_another_alone(self):
+        self.write("head.csv", "\n".join(events().splitlines()[:101]))
+        self.write("out.csv", "earlier\n")
+        self.sql("CREATE TABLE results AS SELECT 'earlier'")
+        for output in "out.csv", "out.sqlite":
+            with self.subTest(output):
+                shutil.rmtree(self.folder / "state", ignore_errors=True)
+                finished = f"head.csv {JOB} --checkpoint-dir {output}.state -o {output} --workers 1"
+                self.run_weir(finished)
+                before = self.rows(output)
+                self.interrupt(self.command(output) + " --workers 1")
+                self.run_weir(finished)
+                self.assertTrue(self.rows(output) == before)
+                self.run_weir(self.command(output))
+                self.assertEqual(self.rows(output), self.expected(output))
+
     def test_a_finished_job_prints_no_result_again(self):
         command = f"in.csv {JOB} {SAVING} --drop-late"
         self.assertEqual(len(self.results(command)), ROWS // 100 * 7)
@@ -324,6 +340,17 @@ class Live(Checkpoints):
         self.assertEqual(self.read("out.csv").splitlines()[1:],
                          ["0,10,a,1,on-time", "10,20,a,2,on-time"])
         self.assertEqual(self.read("late.csv"), "t,k\n2,a\n")
+
+    def test_rows_that_wait_for_witnesses_outlast_their_connection(self):
+        command = f"--listen 0 {LIVE} --max-jump 1h --output out.csv"
+        for rows in "1,a\n2,a\n", "".join(f"{time},b\n" for time in range(10, 50)):
+            job = self.start(command)
+            port = int(job.err.until("listening").split()[-1])
+            with socket.create_connection(("127.0.0.1", port)) as client:
+                client.sendall(f"t,k\n{rows}".encode())
+                said = self.stop(job)
+        self.assertIn("42 rows read: 42 aggregated", said)
+        self.assertIn("0,10,a,2,on-time", self.read("out.csv"))
 
     def test_a_finished_job_does_not_connect_again(self):
         with socket.create_server(("127.0.0.1", 0)) as server:

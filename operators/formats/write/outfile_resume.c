@@ -92,11 +92,21 @@ static const char *reopen(struct outfile *file, const char *path, int flags)
     return fault;
 }
 
+/* Once a finished job's draft has taken the target's place, another job may make one. */
+static bool draft_is_anothers(const struct outfile *file, const char *name)
+{
+    struct stat draft;
+    return file->existed && (uint64_t)file->earlier.st_size == file->mark.length &&
+           stat(name, &draft) == 0 && draft.st_size > file->earlier.st_size;
+}
+
 /* A draft that has gone may have taken the target's place, when a run ended. */
 static void reopen_draft(struct outfile *file, int flags, bool finished)
 {
     char *name = outfile_draft_name(file, file->mark.draft - 1);
-    const char *fault = name ? reopen(file, name, flags | O_NOFOLLOW) : NULL;
+    const char *fault = !name || (finished && draft_is_anothers(file, name))
+                            ? OUTPUT_CHANGED
+                            : reopen(file, name, flags | O_NOFOLLOW);
     if (!name) {
         outfile_fail(file, ENOMEM);
     } else if (!fault) {

@@ -134,11 +134,17 @@ static void choose_afresh(struct writer *writer)
     }
 }
 
-/* A draft that has gone may have taken the table's place, when a run ended. */
+/* A draft that has gone may have taken the table's place, when a run ended. One with more rows than
+ * a finished job wrote is then another job's. */
 static void find_again(struct writer *writer)
 {
     const struct output_mark *mark = &writer->file.mark;
     use_draft(writer, mark->draft);
+    if (writer->has_finished && mark->draft > 0 &&
+        number_in(first_row(writer, "SELECT count(*) FROM \"%w\"", writer->filled_table)) >
+            (int64_t)mark->length) {
+        use_draft(writer, 0);
+    }
     const char *table = writer->filled_table;
     const char *fault = mark->length > 0 ? fault_in(writer, table) : NULL;
     bool promoted = fault ? mark->draft > 0 && !fault_in(writer, writer->table_name)
