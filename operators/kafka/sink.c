@@ -39,6 +39,7 @@ struct sink {
     /* The task stores it after producing the records before it, so any thread may send it. */
     _Atomic(weir_time) watermark;
     bool input_is_over;
+    bool has_said_ended;  /* In this run or an earlier one. */
     struct progress sent; /* The herald's, until that is stopped. */
     int64_t repeat_at_ms;
 };
@@ -112,9 +113,10 @@ static void note_watermark(size_t task, weir_time watermark, void *user)
 static void send_last_mark(struct sink *sink, weir_context *context)
 {
     chore_stop(&sink->herald);
-    if (sink->sent.activity != WEIR_ENDED && client_is_wanted(&sink->client)) {
+    if (!sink->has_said_ended && client_is_wanted(&sink->client)) {
+        sink->has_said_ended = !weir_draining(context);
         send_mark(sink, (struct progress){atomic_load(&sink->watermark),
-                                          weir_draining(context) ? WEIR_ACTIVE : WEIR_ENDED});
+                                          sink->has_said_ended ? WEIR_ENDED : WEIR_ACTIVE});
     }
     sink->input_is_over = false;
 }
@@ -181,14 +183,18 @@ static void settle(weir_context *context, void *user)
 static void save_sink(weir_context *context, uint64_t number, void *user)
 {
     (void)number;
+    const struct sink *sink = user;
     settle(context, user);
+    weir_save(context, &sink->has_said_ended, sizeof sink->has_said_ended);
 }
 
 /* The first mark tells readers how many writers to wait for, so it comes before any record. */
 static void open_sink(weir_context *context, void *user)
 {
     struct sink *sink = user;
-    if (sink->sends_marks) {
+    weir_str saved = weir_saved(sink->stream, 0);
+    sink->has_said_ended = saved.length > 0 && saved.data[0];
+    if (sink->sends_marks && !sink->has_said_ended) {
         send_mark(sink, NO_PROGRESS);
         chore_start(&sink->herald, weir_context_job(context), announce, sink);
     }

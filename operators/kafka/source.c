@@ -64,10 +64,13 @@ static void resume(struct source *source)
     memcpy(&earlier_count, saved.data, sizeof earlier_count);
     const char *ranges = saved.data + sizeof earlier_count;
     size_t range_count = (saved.length - sizeof earlier_count) / sizeof(struct range);
-    source_accepts_count(source, earlier_count, source->client.partition_count);
+    /* Any that were added as it ran count too, or they would be read again from their start. */
+    int32_t read_count = (int32_t)weir_saved_splits(source->stream);
+    source_accepts_count(source, read_count > earlier_count ? read_count : earlier_count,
+                         source->client.partition_count);
     for (size_t split = 0; split < source->first_split_count && client_is_wanted(&source->client);
          split++) {
-        struct range range = {0, INT64_MAX};
+        struct range range = {0, source->options.until_end ? 0 : INT64_MAX};
         if (split < range_count) {
             memcpy(&range, ranges + split * sizeof range, sizeof range);
         }
@@ -188,6 +191,15 @@ static bool divide_partitions(struct source *source)
     return source->partitions || client_fail(client, WEIR_NO_MEMORY, "out of memory");
 }
 
+/* Offsets mean nothing in another cluster's topic of the same name. Its brokers may move, though.
+ */
+static void describe_cluster(const struct source *source)
+{
+    char *id = rd_kafka_clusterid(source->client.handle, 0);
+    weir_describe(source->stream, "in cluster %s", id ? id : "unknown");
+    rd_kafka_mem_free(source->client.handle, id);
+}
+
 static void configure_stream(struct source *source)
 {
     const weir_kafka_source_options *options = &source->options;
@@ -198,12 +210,11 @@ static void configure_stream(struct source *source)
                   options->instance.number, options->instance.count,
                   options->timestamp_field ? ", with timestamps" : "",
                   source_follows_writers(source) ? ", following its writers" : "");
+    describe_cluster(source);
     if (options->timestamp_field) {
         weir_omit_field(stream, options->timestamp_field);
     }
-    if (!options->until_end) {
-        weir_set_resumable(stream);
-    }
+    weir_set_resumable(stream);
     if (source_follows_writers(source)) {
         weir_set_explicit_watermarks(stream);
     }

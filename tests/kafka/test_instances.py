@@ -117,6 +117,15 @@ class Watermarks(Topics):
             self.run_weir(f"{rows} {REKEY} -o {self.url(self.second)} --checkpoint-dir state")
         self.assertEqual(self.results(f"{self.reading} --bound writers"), [window(START)])
 
+    def test_a_writer_that_has_finished_writes_nothing_more(self):
+        self.feed(self.first, events(10), partition=0)
+        self.finish(self.writer(1, "--until-end --checkpoint-dir state"))
+        written = self.messages(self.second)
+        self.finish(self.writer(1, "--until-end --checkpoint-dir state"))
+        self.assertCountEqual(self.messages(self.second), written)
+        self.finish(self.writer(2, "--until-end"))
+        self.assertIn("10 rows read", self.run_weir(f"{self.reading} --bound writers").stderr)
+
     def test_a_bound_is_refused_where_there_are_watermarks_and_they_where_there_are_none(self):
         self.feed(self.first, events(10))
         self.finish(self.writer(1, "--until-end"))

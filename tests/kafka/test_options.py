@@ -19,6 +19,7 @@ class Options(Topics):
             (f"{rows} -o {url} --select size --key user", 'key "user" is no field'),
             (f"{url} {rows}", "the only input"),
             (f"{url} -o {url}", "both input and output"),
+            (f"{url} -o {url.replace(self.brokers, self.brokers.split(',')[-1])}", "both input"),
             (f"{url} --from-end --until-end", "cannot be used together"),
             (f"{url} {WINDOWS}", "a live source needs --bound"),
             (f"{url} --instance 2", "such as 1/3"),

@@ -155,6 +155,50 @@ class Live(Topics):
         self.assertIn("8 rows read", self.drain(job))
 
     @needs_faults
+    def test_a_new_partition_still_holds_the_watermark_after_a_restart(self):
+        topic, relay, source = self.growing_topic(2, visible=1)
+        arguments = f"{source} {WINDOWS} --bound 0s --checkpoint-dir state --parallelism 1"
+        self.feed(topic, [event(START), event(START + 10)], partition=0)
+        self.feed(topic, [event(START + 11), event(START)], partition=1)
+        job = self.start(arguments)
+        self.take(job, 1)
+        relay.visible = 2
+        job.err.until("late: ")
+        self.drain(job)
+
+        relay.visible = 1
+        self.assertIn("gone from 2 to 1", self.run_weir(arguments, code=1).stderr)
+        relay.visible = 2
+        self.feed(topic, [event(FAR), event(START)], partition=0)
+        job = self.start(arguments)
+        job.err.until("late: ")
+        self.feed(topic, [event(START + 12), event(FAR)], partition=1)
+        self.assertEqual(self.take(job, 1), [window(START + 10, count=3)])
+        self.drain(job)
+
+    @needs_faults
+    def test_a_resumed_replay_leaves_out_partitions_that_are_newer_than_it(self):
+        topic, relay, source = self.growing_topic(2, visible=1)
+        self.feed(topic, events(100), partition=0)
+        self.feed(topic, events(10), partition=1)
+        arguments = f"{source} --until-end {WINDOWS} --checkpoint-dir state -o out.csv"
+        self.run_weir(arguments)
+        relay.visible = 2
+        self.assertIn("100 rows read", self.run_weir(arguments).stderr)
+        max((self.folder / "state").iterdir()).write_bytes(b"torn")
+        self.assertIn("100 rows read", self.run_weir(arguments).stderr)
+        self.assertEqual(sorted(self.read("out.csv").splitlines()[1:]), self.expected(events(100)))
+
+    @needs_faults
+    def test_a_checkpoint_is_refused_on_another_cluster(self):
+        self.order("create", 1, "twin")
+        self.run_weir(f"{self.url('twin')} --until-end --checkpoint-dir state")
+        self.start_cluster()
+        self.order("create", 1, "twin")
+        self.assert_refused(f"{self.url('twin')} --until-end --checkpoint-dir state",
+                            "different job", "in cluster")
+
+    @needs_faults
     def test_an_instance_stops_when_the_partitions_change(self):
         topic, relay, source = self.growing_topic(3, visible=2)
         arguments = f"{source} {WINDOWS} --bound 0s --instance 1/2 --checkpoint-dir state"

@@ -54,6 +54,9 @@ def until(condition):
 class Topics(Case):
     def setUp(self):
         super().setUp()
+        self.start_cluster()
+
+    def start_cluster(self):
         command = [os.environ["WEIR_KAFKA_CLUSTER"], *([REAL_BROKERS] if REAL_BROKERS else [])]
         self.cluster = self.spawn(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
         self.answers = Lines(self.cluster.stdout)
