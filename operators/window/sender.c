@@ -17,7 +17,7 @@ enum {
 };
 
 /* A partial costs both tasks about as much as this many records sent as they are. */
-enum { BREAK_EVEN = 3 };
+enum { BREAK_EVEN = 6 };
 
 struct sender {
     struct stage stage;
