@@ -160,8 +160,12 @@ void writer_save(struct writer *writer, weir_context *context)
     save_number(context, writer->file.mark.checksum);
     save_number(context, records);
     save_number(context, writer->has_header);
-    /* Until then, another task may still be fixing the columns. */
-    save_number(context, records > 0 || writer->has_header ? writer->layout_count : 0);
+
+    /* Another task may be fixing the columns. They bind a later run only once some are written. */
+    pthread_mutex_lock(&writer->lock);
+    uint64_t layout_count = records > 0 || writer->has_header ? writer->layout_count : 0;
+    pthread_mutex_unlock(&writer->lock);
+    save_number(context, layout_count);
 }
 
 void writer_resume(struct writer *writer)
