@@ -1,6 +1,7 @@
 /* Hosts librdkafka's built-in cluster on loopback or, given brokers, administers theirs.
  *
- * It prints the brokers, and then answers each line of standard input with "ok" or an error. */
+ * It prints the brokers, and then answers each line of standard input with "ok" or an error.
+ * The answer to "replace" is the brokers of a new cluster. */
 #include <err.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -70,20 +71,26 @@ static rd_kafka_resp_err_t direct(rd_kafka_mock_cluster_t *cluster, const char *
     return error;
 }
 
+static rd_kafka_mock_cluster_t *host(rd_kafka_t *client)
+{
+    rd_kafka_mock_cluster_t *cluster = rd_kafka_mock_cluster_new(client, BROKERS);
+    if (!cluster) {
+        errx(EXIT_FAILURE, "the built-in cluster did not start");
+    }
+    /* The version that the tests' relay can read. */
+    rd_kafka_mock_set_apiversion(cluster, METADATA_REQUEST, 0, 2);
+    return cluster;
+}
+
 int main(int argc, char **argv)
 {
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
     rd_kafka_conf_set_log_cb(conf, NULL);
     rd_kafka_t *client = rd_kafka_new(RD_KAFKA_PRODUCER, conf, complaint, sizeof complaint);
-    rd_kafka_mock_cluster_t *cluster =
-        client && argc == 1 ? rd_kafka_mock_cluster_new(client, BROKERS) : NULL;
-    if (!cluster && (!client || argc == 1 || rd_kafka_brokers_add(client, argv[1]) == 0)) {
+    if (!client || (argc > 1 && rd_kafka_brokers_add(client, argv[1]) == 0)) {
         errx(EXIT_FAILURE, "no cluster: %s", complaint);
     }
-    if (cluster) {
-        /* The version that the tests' relay can read. */
-        rd_kafka_mock_set_apiversion(cluster, METADATA_REQUEST, 0, 2);
-    }
+    rd_kafka_mock_cluster_t *cluster = argc == 1 ? host(client) : NULL;
     setlinebuf(stdout);
     puts(cluster ? rd_kafka_mock_cluster_bootstraps(cluster) : argv[1]);
 
@@ -91,6 +98,14 @@ int main(int argc, char **argv)
     char topic[256];
     char number[16];
     while (scanf("%15s %255s %15s", verb, topic, number) == 3) {
+        if (cluster && strcmp(verb, "replace") == 0) {
+            /* A cluster's id is its address, so the old one must outlive the making of the new. */
+            rd_kafka_mock_cluster_t *old = cluster;
+            cluster = host(client);
+            rd_kafka_mock_cluster_destroy(old);
+            puts(rd_kafka_mock_cluster_bootstraps(cluster));
+            continue;
+        }
         int value = (int)strtol(number, NULL, 10);
         rd_kafka_resp_err_t error =
             cluster ? direct(cluster, verb, topic, value) : administer(client, verb, topic, value);

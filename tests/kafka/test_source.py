@@ -193,7 +193,7 @@ class Live(Topics):
     def test_a_checkpoint_is_refused_on_another_cluster(self):
         self.order("create", 1, "twin")
         self.run_weir(f"{self.url('twin')} --until-end --checkpoint-dir state")
-        self.start_cluster()
+        self.replace_cluster()
         self.order("create", 1, "twin")
         self.assert_refused(f"{self.url('twin')} --until-end --checkpoint-dir state",
                             "different job", "in cluster")

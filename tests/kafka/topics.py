@@ -62,6 +62,10 @@ class Topics(Case):
         self.answers = Lines(self.cluster.stdout)
         self.brokers = self.answers.next()
 
+    def replace_cluster(self):
+        self.cluster.stdin.write(b"replace - 0\n")
+        self.brokers = self.answers.next()
+
     def order(self, verb, number=0, topic="-"):
         self.cluster.stdin.write(f"{verb} {topic} {number}\n".encode())
         until(self.has_answered)
