@@ -1,10 +1,12 @@
 """One process reads a topic."""
 
 import os
+import shutil
 import subprocess
 
 from relay import Relay
-from topics import FAR, REAL_BROKERS, START, WINDOWS, Topics, event, events, needs_faults, window
+from topics import (FAR, REAL_BROKERS, START, WINDOWS, Topics, event, events, needs_faults, until,
+                    window)
 
 UNKNOWN_TOPIC = 3
 
@@ -182,7 +184,14 @@ class Live(Topics):
         self.feed(topic, events(100), partition=0)
         self.feed(topic, events(10), partition=1)
         arguments = f"{source} --until-end {WINDOWS} --checkpoint-dir state -o out.csv"
-        self.run_weir(arguments)
+
+        def leaves_an_earlier_checkpoint():
+            """So short a job can end before its first checkpoint, and then takes only the last."""
+            shutil.rmtree(self.folder / "state", ignore_errors=True)
+            self.run_weir(arguments)
+            return len(list(self.folder.glob("state/checkpoint-*"))) > 1
+
+        until(leaves_an_earlier_checkpoint)
         relay.visible = 2
         self.assertIn("100 rows read", self.run_weir(arguments).stderr)
         max((self.folder / "state").iterdir()).write_bytes(b"torn")
