@@ -3,10 +3,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "advise.h"
+#include "advise/advise.h"
 #include "command.h"
 #include "run.h"
-#include "study.h"
+#include "study/study.h"
 
 static const struct {
     const char *name;

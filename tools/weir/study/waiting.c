@@ -1,7 +1,7 @@
-#include "study_waiting.h"
+#include "waiting.h"
 
-#include "study_inputs.h"
-#include "study_watermarks.h"
+#include "inputs.h"
+#include "watermarks.h"
 
 /* Of each task's open windows, this many that are kept and this many that wait. */
 #define WINDOWS_LISTED 4

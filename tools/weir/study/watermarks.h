@@ -2,8 +2,8 @@
 #ifndef WEIR_TOOL_STUDY_WATERMARKS_H
 #define WEIR_TOOL_STUDY_WATERMARKS_H
 
-#include "study_job.h"
-#include "study_prose.h"
+#include "job.h"
+#include "prose.h"
 
 /* Each task's watermark, and what is in each held channel, from the sources down. `before` has the
  * watermarks as they were last shown, and is brought up to date. */

@@ -6,10 +6,10 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "command.h"
-#include "overwrite.h"
-#include "study_json.h"
-#include "study_lesson.h"
+#include "../command.h"
+#include "../overwrite.h"
+#include "json.h"
+#include "lesson.h"
 
 static const char usage[] =
     "Usage: weir study FILE [--json] [--html OUT] [--parallelism N]\n"

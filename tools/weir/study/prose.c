@@ -1,12 +1,12 @@
-#include "study_prose.h"
+#include "prose.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <wchar.h>
 
-#include "command.h"
-#include "duration.h"
+#include "../command.h"
+#include "../duration.h"
 
 enum { NARROWEST_LABEL = 9, WIDEST_LABEL = 24 };
 

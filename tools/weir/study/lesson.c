@@ -1,13 +1,13 @@
-#include "study_lesson.h"
+#include "lesson.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-#include "command.h"
-#include "study_waiting.h"
-#include "study_watermarks.h"
+#include "../command.h"
+#include "waiting.h"
+#include "watermarks.h"
 
 #define KEY(record) (int)(record)->key.length, (record)->key.data
 

@@ -2,7 +2,7 @@
 #ifndef WEIR_TOOL_STUDY_JSON_H
 #define WEIR_TOOL_STUDY_JSON_H
 
-#include "study_job.h"
+#include "job.h"
 
 extern const struct study_view json_view;
 

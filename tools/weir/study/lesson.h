@@ -2,8 +2,8 @@
 #ifndef WEIR_TOOL_STUDY_LESSON_H
 #define WEIR_TOOL_STUDY_LESSON_H
 
-#include "study_job.h"
-#include "study_prose.h"
+#include "job.h"
+#include "prose.h"
 
 /* Rows that are written before their turn to be shown. */
 struct draft {

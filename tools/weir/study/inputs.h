@@ -2,7 +2,7 @@
 #ifndef WEIR_TOOL_STUDY_INPUTS_H
 #define WEIR_TOOL_STUDY_INPUTS_H
 
-#include "study_job.h"
+#include "job.h"
 
 struct inputs {
     const struct study *study;

@@ -1,6 +1,6 @@
-#include "study_watermarks.h"
+#include "watermarks.h"
 
-#include "study_inputs.h"
+#include "inputs.h"
 
 static_assert(SCENARIO_MAX_SOURCES <= WEIR_MAX_PARALLELISM, "no tier has more tasks than that");
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "command.h"
+#include "../command.h"
 #include "scenario_declarations.h"
 
 static const char *tier_name(enum tier tier)

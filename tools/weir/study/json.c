@@ -1,4 +1,4 @@
-#include "study_json.h"
+#include "json.h"
 
 #include <inttypes.h>
 

@@ -2,8 +2,8 @@
 #ifndef WEIR_TOOL_STUDY_WAITING_H
 #define WEIR_TOOL_STUDY_WAITING_H
 
-#include "study_job.h"
-#include "study_prose.h"
+#include "job.h"
+#include "prose.h"
 
 /* Those that are kept for their lateness, and what those that have yet to fire wait for. */
 void show_open_windows(struct prose *prose, const struct study *study);

@@ -11,10 +11,10 @@
 
 #include <weir/weir.h>
 
-#include "advise/advice.h"
-#include "command.h"
-#include "overwrite.h"
-#include "run.h"
+#include "../command.h"
+#include "../overwrite.h"
+#include "../run.h"
+#include "advice.h"
 
 #define DEFAULT_MAX_LATE "0.1%"
 

@@ -7,8 +7,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "command.h"
-#include "duration.h"
+#include "../command.h"
+#include "../duration.h"
 
 #define BLANKS " \t\f\v"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
