@@ -27,7 +27,7 @@ static void *feed_source(void *argument)
     const struct trial *trial = feeder->trial;
     weir_input *input = trial->inputs[feeder->source];
     trial->workload->feed(input, trial->dataset->events[feeder->source], trial->dataset->count);
-    weir_input_end(input);
+    weir_push_end(input);
     return NULL;
 }
 

@@ -91,7 +91,7 @@ int main(void)
     weir_driver_advance(job, weir_minutes(5));
     passed &= expect_alert(sink, BOILER, "a reading does not hide the silence before it");
 
-    weir_input_end(input);
+    weir_push_end(input);
     if (weir_job_wait(job) != WEIR_OK) {
         fprintf(stderr, "%s\n", weir_job_error(job));
         passed = false;

@@ -66,7 +66,7 @@ static bool count_clicks(time_kind kind, const char *label)
         weir_push(input, &clicks[i], 1);
         weir_driver_settle(job);
     }
-    weir_input_end(input);
+    weir_push_end(input);
     bool ran = weir_job_wait(job) == WEIR_OK;
 
     size_t count = 0;

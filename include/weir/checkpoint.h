@@ -58,7 +58,7 @@ WEIR_API void weir_forbid_checkpoints(weir_stream *stream, const char *reason);
  * is refused. */
 
 /* In a read callback: where the split stands after this read's records. The bytes are copied. */
-WEIR_API void weir_split_position(weir_context *context, const void *position, size_t size);
+WEIR_API void weir_note_position(weir_context *context, const void *position, size_t size);
 
 /* Declares that a live source resumes from weir_saved_position, or has nothing to resume from. A
  * source of either kind that declares it may have more splits than it had. */

@@ -27,13 +27,13 @@ WEIR_API weir_status weir_try_push(weir_input *input, const void *records, size_
                                    size_t *taken);
 
 /* Raises the input's watermark to at least `watermark`, and wakes it if it is idle. */
-WEIR_API weir_status weir_input_watermark(weir_input *input, weir_time watermark);
+WEIR_API weir_status weir_push_watermark(weir_input *input, weir_time watermark);
 
 /* Makes the input idle until its next record or watermark. Needs weir_allow_idle. */
-WEIR_API weir_status weir_input_idle(weir_input *input);
+WEIR_API weir_status weir_push_idle(weir_input *input);
 
 /* Says that no more will come. */
-WEIR_API weir_status weir_input_end(weir_input *input);
+WEIR_API weir_status weir_push_end(weir_input *input);
 
 WEIR_END_DECLS
 

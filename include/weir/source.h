@@ -28,15 +28,15 @@ WEIR_API void weir_set_event_time(weir_stream *source, const char *field, weir_d
 /* Stamps records with the clock as they are read. The watermark is the clock: nothing is late. */
 WEIR_API void weir_set_ingestion_time(weir_stream *source);
 
-/* Declares that weir_input_watermark or weir_split_watermark will move a source with no bound. */
+/* Declares that weir_push_watermark or weir_produce_watermark will move a source with no bound. */
 WEIR_API void weir_set_explicit_watermarks(weir_stream *source);
 
 /* Sets `watermarks[i]` to the split's watermark after record i, or leaves it at WEIR_TIME_MIN. */
 typedef void weir_watermark_fn(weir_context *context, const void *records, weir_time *watermarks,
                                size_t count, void *user);
 
-/* Makes watermarks with `generate`, as well as from any bound. weir_split says whose records it is
- * given, and weir_time_of their times. */
+/* Makes watermarks with `generate`, as well as from any bound. weir_split_index says whose records
+ * it is given, and weir_time_of their times. */
 WEIR_API void weir_set_watermark_generator(weir_stream *source, weir_watermark_fn *generate,
                                            void *user);
 
@@ -100,22 +100,22 @@ typedef struct {
 WEIR_API bool weir_reject(weir_context *context, const weir_rejection *rejection);
 
 /* The split being read. */
-WEIR_API size_t weir_split(const weir_context *context);
+WEIR_API size_t weir_split_index(const weir_context *context);
 
 /* For tracers: record `index` of this read came from `line` of its input, and those after it, in
  * later reads too, from the lines that follow. */
-WEIR_API void weir_split_line(weir_context *context, size_t index, int64_t line);
+WEIR_API void weir_note_line(weir_context *context, size_t index, int64_t line);
 
 /* After this read's records, the split's watermark rises to at least `watermark`. */
-WEIR_API void weir_split_watermark(weir_context *context, weir_time watermark);
+WEIR_API void weir_produce_watermark(weir_context *context, weir_time watermark);
 
 /* After this read's records, the split is idle until its next record or watermark. The source
  * must allow it. */
-WEIR_API void weir_split_idle(weir_context *context);
+WEIR_API void weir_produce_idle(weir_context *context);
 
 /* With WEIR_READ_WAIT: records are on their way, so this wait is not silence. Neither the idle
  * timeout nor the maximum lag acts on it. */
-WEIR_API void weir_split_backlog(weir_context *context);
+WEIR_API void weir_note_backlog(weir_context *context);
 
 /* Adds a split to this task of a live source and returns its number, that of one of its splits that
  * has ended, or else the task's next. Past WEIR_MAX_SPLITS open splits, returns SIZE_MAX. */

@@ -13,7 +13,7 @@ WEIR_BEGIN_DECLS
 
 typedef enum {
     WEIR_TRACE_READ = 1 << 0,    /* `read`: a split is about to pass on a batch. */
-    WEIR_TRACE_LINE = 1 << 1,    /* `line`: a read called weir_split_line. */
+    WEIR_TRACE_LINE = 1 << 1,    /* `line`: a read called weir_note_line. */
     WEIR_TRACE_SPLIT = 1 << 2,   /* `input`: a source's task took note of a split's mark. */
     WEIR_TRACE_RECEIVE = 1 << 3, /* `input`: a task took a mark from a channel. */
     WEIR_TRACE_MARK = 1 << 4,    /* `mark`: an operator acted on a new mark and passed it on. */

@@ -161,7 +161,7 @@ static void follow_mark(struct partition *partition, weir_context *context, stru
     position->merged = progress_merge(position->writers, position->writer_count, before.watermark);
     if (position->merged.watermark > before.watermark ||
         position->merged.activity < before.activity) {
-        weir_split_watermark(context, position->merged.watermark);
+        weir_produce_watermark(context, position->merged.watermark);
     }
 }
 
@@ -227,11 +227,11 @@ static weir_read_result await_messages(const struct partition *partition, weir_c
     if (!partition->at_end || monitor_is_cut_off(partition->source) ||
         position->next < atomic_load(&partition->known_end) ||
         partition->source->options.until_end) {
-        weir_split_backlog(context);
+        weir_note_backlog(context);
     } else if (position->merged.activity == WEIR_ENDED) {
         return WEIR_READ_END;
     } else if (position->merged.activity == WEIR_IDLE) {
-        weir_split_idle(context);
+        weir_produce_idle(context);
     }
     return WEIR_READ_WAIT;
 }
@@ -275,7 +275,7 @@ weir_read_result partition_read(weir_context *context, size_t split, void *user)
         return await_messages(partition, context);
     }
     take_messages(partition, context);
-    weir_split_position(context, partition->position,
-                        position_size(partition->position->writer_count));
+    weir_note_position(context, partition->position,
+                       position_size(partition->position->writer_count));
     return WEIR_READ_MORE;
 }

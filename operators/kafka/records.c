@@ -111,7 +111,7 @@ size_t records_give(struct partition *partition, weir_context *context,
         }
     }
     if (kept > 0) {
-        weir_split_line(context, 0, messages[0]->offset);
+        weir_note_line(context, 0, messages[0]->offset);
         /* No checkpoint falls among produced records, so none is read twice on resuming. */
         weir_produce(context, decoded.records, kept);
     }

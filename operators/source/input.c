@@ -58,9 +58,9 @@ static bool read_frames(weir_context *context, struct channel *channel, bool *fr
         if (frame->kind == PUSHED_RECORDS) {
             weir_lend(context, frame_payload(frame), frame->count);
         } else if (frame->kind == PUSHED_WATERMARK) {
-            weir_split_watermark(context, load_i64(frame_payload(frame)));
+            weir_produce_watermark(context, load_i64(frame_payload(frame)));
         } else {
-            weir_split_idle(context);
+            weir_produce_idle(context);
         }
         break;
     }
@@ -221,18 +221,18 @@ static weir_status push_signal(weir_input *input, uint32_t kind, weir_time time)
     return WEIR_OK;
 }
 
-weir_status weir_input_watermark(weir_input *input, weir_time watermark)
+weir_status weir_push_watermark(weir_input *input, weir_time watermark)
 {
     return begin_call(input) ? end_call(input, push_signal(input, PUSHED_WATERMARK, watermark))
                              : WEIR_CLOSED;
 }
 
-weir_status weir_input_idle(weir_input *input)
+weir_status weir_push_idle(weir_input *input)
 {
     return begin_call(input) ? end_call(input, push_signal(input, PUSHED_IDLE, 0)) : WEIR_CLOSED;
 }
 
-weir_status weir_input_end(weir_input *input)
+weir_status weir_push_end(weir_input *input)
 {
     if (!begin_call(input)) {
         return WEIR_CLOSED;

@@ -72,7 +72,7 @@ bool weir_reject(weir_context *context, const weir_rejection *rejection)
     return reader_reject(reader, rejection);
 }
 
-size_t weir_split(const weir_context *context)
+size_t weir_split_index(const weir_context *context)
 {
     const struct reader *reader = (const struct reader *)context->stage;
     if (context->stage->class != &reader_class || !reader->current) {
@@ -82,7 +82,7 @@ size_t weir_split(const weir_context *context)
     return reader->current->number;
 }
 
-void weir_split_line(weir_context *context, size_t index, int64_t line)
+void weir_note_line(weir_context *context, size_t index, int64_t line)
 {
     struct reader *reader = reader_of(context, __func__);
     if (reader && task_traces(reader->stage.task, WEIR_TRACE_LINE) &&
@@ -96,7 +96,7 @@ void weir_split_line(weir_context *context, size_t index, int64_t line)
     }
 }
 
-void weir_split_watermark(weir_context *context, weir_time watermark)
+void weir_produce_watermark(weir_context *context, weir_time watermark)
 {
     struct reader *reader = reader_of(context, __func__);
     if (reader && !source_takes_watermarks(reader->source)) {
@@ -110,7 +110,7 @@ void weir_split_watermark(weir_context *context, weir_time watermark)
     }
 }
 
-void weir_split_idle(weir_context *context)
+void weir_produce_idle(weir_context *context)
 {
     struct reader *reader = reader_of(context, __func__);
     if (reader && !reader->source->may_idle) {
@@ -120,7 +120,7 @@ void weir_split_idle(weir_context *context)
     }
 }
 
-void weir_split_backlog(weir_context *context)
+void weir_note_backlog(weir_context *context)
 {
     struct reader *reader = reader_of(context, __func__);
     if (reader) {

@@ -9,7 +9,7 @@
 
 /* ---- Positions ---- */
 
-void weir_split_position(weir_context *context, const void *position, size_t size)
+void weir_note_position(weir_context *context, const void *position, size_t size)
 {
     struct reader *reader = reader_of(context, __func__);
     if (reader && reader->stage.node->job->checkpoints) {

@@ -114,7 +114,7 @@ EACH_STOP(an_input_that_has_ended_stays_ended)
     stop(variant);
 
     start_two_inputs(1);
-    ck_assert_int_eq(weir_input_watermark(inputs[1], 0), WEIR_CLOSED);
+    ck_assert_int_eq(weir_push_watermark(inputs[1], 0), WEIR_CLOSED);
     push(0, "11 a");
     expect_ledger(RESULTS, "0 10 a 1 on-time");
 }
@@ -309,7 +309,7 @@ static weir_read_result count_up(weir_context *context, size_t split, void *user
     weir_produce(context, &(reading){counter->next * 1000, {"a", 1}, 1}, 1);
     weir_reject(context, &(weir_rejection){{"x", 1}, counter->next++, {"r", 1}, {"t", 1}});
     if (counter->tells_position) {
-        weir_split_position(context, &counter->next, sizeof counter->next);
+        weir_note_position(context, &counter->next, sizeof counter->next);
     }
     return WEIR_READ_MORE;
 }

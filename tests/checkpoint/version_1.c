@@ -31,7 +31,7 @@ static weir_read_result read_stalling(weir_context *context, size_t split, void 
     const reading *readings = parse_readings(halves[split][second_half], &count);
     weir_lend(context, readings, count);
     if (split == 0) {
-        weir_split_position(context, "half", 4);
+        weir_note_position(context, "half", 4);
     }
     state->has_given[split] = true;
     return second_half ? WEIR_READ_END : WEIR_READ_MORE;

@@ -216,26 +216,26 @@ void push(size_t input, const char *text)
 
 void push_watermark(size_t input, int64_t second)
 {
-    expect_ok(weir_input_watermark(inputs[input], at_second(second)));
+    expect_ok(weir_push_watermark(inputs[input], at_second(second)));
     settle();
 }
 
 void go_idle(size_t input)
 {
-    expect_ok(weir_input_idle(inputs[input]));
+    expect_ok(weir_push_idle(inputs[input]));
     settle();
 }
 
 void end_input(size_t input)
 {
-    expect_ok(weir_input_end(inputs[input]));
+    expect_ok(weir_push_end(inputs[input]));
     settle();
 }
 
 void finish(void)
 {
     for (size_t i = 0; i < inputs_added; i++) {
-        weir_input_end(inputs[i]);
+        weir_push_end(inputs[i]);
     }
     expect_ok(weir_job_wait(job));
 }

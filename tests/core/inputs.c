@@ -30,9 +30,9 @@ static void expect_closed(weir_input *input)
     ck_assert_int_eq(weir_push(input, &(reading){0}, 1), WEIR_CLOSED);
     ck_assert_int_eq(weir_try_push(input, &(reading){0}, 1, &taken), WEIR_CLOSED);
     ck_assert_uint_eq(taken, 0);
-    ck_assert_int_eq(weir_input_watermark(input, 0), WEIR_CLOSED);
-    ck_assert_int_eq(weir_input_idle(input), WEIR_CLOSED);
-    ck_assert_int_eq(weir_input_end(input), WEIR_CLOSED);
+    ck_assert_int_eq(weir_push_watermark(input, 0), WEIR_CLOSED);
+    ck_assert_int_eq(weir_push_idle(input), WEIR_CLOSED);
+    ck_assert_int_eq(weir_push_end(input), WEIR_CLOSED);
 }
 
 TEST_EACH(an_input_closes_at_its_end_a_drain_or_a_cancel, 3)

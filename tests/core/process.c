@@ -123,7 +123,7 @@ TEST(a_timer_goes_off_once_when_the_watermark_reaches_it)
     alarms(live(1, weir_seconds(0)));
     start();
     push(0, "1 a 9");
-    expect_ok(weir_input_watermark(inputs[0], at_second(10) - 1));
+    expect_ok(weir_push_watermark(inputs[0], at_second(10) - 1));
     settle();
     expect_output(results, "");
     push_watermark(0, 10);

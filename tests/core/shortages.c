@@ -94,7 +94,7 @@ static weir_stream *attempt(weir_stream *(*build)(void), bool on_threads)
     weir_status status = on_threads ? weir_job_start(job) : weir_driver_start(job, 1);
     if (status == WEIR_OK && build == pushed_counts) {
         weir_push(inputs[0], &record, 1);
-        weir_input_end(inputs[0]);
+        weir_push_end(inputs[0]);
     }
     return status == WEIR_OK && weir_job_wait(job) == WEIR_OK ? sink : NULL;
 }

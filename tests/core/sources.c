@@ -107,9 +107,9 @@ TEST(a_rejected_row_goes_to_its_side_stream_if_that_is_taken)
 static weir_read_result promise_or_idle(weir_context *context, size_t split, void *user)
 {
     bool *done = (bool *)user + split;
-    ck_assert_uint_eq(weir_split(context), split);
+    ck_assert_uint_eq(weir_split_index(context), split);
     if (!*done) {
-        split == 0 ? weir_split_watermark(context, at_second(10)) : weir_split_idle(context);
+        split == 0 ? weir_produce_watermark(context, at_second(10)) : weir_produce_idle(context);
         produce(context, 1, 1);
     }
     *done = true;

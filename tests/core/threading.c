@@ -68,7 +68,7 @@ static void *push_ones(void *argument)
     while ((feed->status = weir_push(feed->input, ones, LENGTH(ones))) == WEIR_OK) {
         feed->accepted += (int64_t)LENGTH(ones);
         if (feed->accepted == feed->limit) {
-            weir_input_end(feed->input);
+            weir_push_end(feed->input);
         }
     }
     return NULL;

@@ -72,7 +72,7 @@ static void punctuate(weir_context *context, const void *records, weir_time *wat
 {
     (void)user;
     for (size_t i = 0; i < count; i++) {
-        if (((const reading *)records)[i].value == -1 - (int64_t)weir_split(context)) {
+        if (((const reading *)records)[i].value == -1 - (int64_t)weir_split_index(context)) {
             watermarks[i] = weir_time_of(context, i);
         }
     }
@@ -199,7 +199,7 @@ TEST(an_input_cannot_idle_unless_its_source_allows_it)
 {
     weir_discard(live(1, weir_seconds(0)));
     start();
-    weir_input_idle(inputs[0]);
+    weir_push_idle(inputs[0]);
     weir_driver_settle(job);
     expect_error(WEIR_INVALID, "weir_allow_idle");
 }

@@ -221,7 +221,7 @@ TEST(a_session_over_windows_waits_for_a_result_that_touches_it)
     counted(weir_session(inner, weir_seconds(10)));
     start();
     push(0, "1 a, 11 a");
-    expect_ok(weir_input_watermark(inputs[0], at_second(20) - 1));
+    expect_ok(weir_push_watermark(inputs[0], at_second(20) - 1));
     settle();
     finish();
     expect_output(results, "9.999999999 29.999999999 2 on-time");

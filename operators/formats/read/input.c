@@ -97,7 +97,7 @@ static void give_lines(const struct input *input, weir_context *context,
     for (size_t r = 0; r < count; r++) {
         int64_t line = input->line + runs[r].line;
         size_t end = r + 1 < count ? runs[r + 1].index : decoded->count;
-        weir_split_line(context, runs[r].index, line);
+        weir_note_line(context, runs[r].index, line);
         for (size_t i = runs[r].index; schema->has_place && i < end; i++) {
             char *record = decoded->records.data + i * schema->record_size;
             *(weir_place *)(record + schema->place_offset) = (weir_place){line++, input->number};

@@ -23,7 +23,7 @@ void input_note_position(const struct input *input, weir_context *context, uint6
 {
     if (input->cutter.feed.fingerprints) {
         const uint64_t position[] = {offset, (uint64_t)input->line};
-        weir_split_position(context, position, sizeof position);
+        weir_note_position(context, position, sizeof position);
     }
 }
 

@@ -164,7 +164,7 @@ static weir_read_result accept_connections(struct reader *reader, weir_context *
     } else {
         weir_wake_after(context, ACCEPT_RETRY);
     }
-    weir_split_idle(context);
+    weir_produce_idle(context);
     return WEIR_READ_WAIT;
 }
 

@@ -21,11 +21,11 @@ static weir_status take_step(const built_job *built, const step *next)
         return weir_push(input, &built->plan->splits[next->split].events.items[next->first],
                          next->count);
     case WATERMARK:
-        return weir_input_watermark(input, next->watermark);
+        return weir_push_watermark(input, next->watermark);
     case IDLE:
-        return weir_input_idle(input);
+        return weir_push_idle(input);
     default:
-        return weir_input_end(input);
+        return weir_push_end(input);
     }
 }
 

@@ -30,7 +30,7 @@ static weir_read_result read_chunk(weir_context *context, size_t split, void *us
     }
     at->position += count;
     if (one_in(&at->rng, at->position_odds)) {
-        weir_split_position(context, &at->position, sizeof at->position);
+        weir_note_position(context, &at->position, sizeof at->position);
     }
     return count == left && one_in(&at->rng, 2) ? WEIR_READ_END : WEIR_READ_MORE;
 }

@@ -311,11 +311,11 @@ static void tell_source(struct study *study, const struct step *step)
                                     .line = step->line};
         weir_push(source->input, &event, 1);
     } else if (step->kind == STEP_WATERMARK) {
-        weir_input_watermark(source->input, step->time);
+        weir_push_watermark(source->input, step->time);
     } else if (step->kind == STEP_IDLE) {
-        weir_input_idle(source->input);
+        weir_push_idle(source->input);
     } else {
-        weir_input_end(source->input);
+        weir_push_end(source->input);
     }
 }
 
