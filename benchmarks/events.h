@@ -1,19 +1,14 @@
-/* The input of every workload: two sources of slightly disordered events, drawn from a seed. */
+/* The input of every workload: sources of events, drawn from a seed. */
 #ifndef WEIR_BENCH_EVENTS_H
 #define WEIR_BENCH_EVENTS_H
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-#define SOURCES 2
-
-/* No event is this far behind an earlier one of its source, so with this bound none is late. */
-#define BOUND_MS 100
-
+#define MAX_SOURCES 1024
 #define VALUE_RANGE 1000
-
-/* In place of a number of keys: a heavy head and a tail of a million. */
-#define SKEWED_KEYS 0
+#define FIRST_TS INT64_C(1700000040000)
 
 struct event {
     int64_t ts; /* Milliseconds. */
@@ -21,13 +16,40 @@ struct event {
     int64_t value; /* From 0, below VALUE_RANGE. */
 };
 
-struct dataset {
-    uint64_t seed;
-    uint64_t keys;
-    size_t count; /* In each source. */
-    size_t laps;  /* How many times the events are read, each time later than the last. */
-    struct event *events[SOURCES];
+enum key_pattern {
+    RANDOM_KEYS,
+    KEYS_IN_TURN,    /* Every key comes once before any comes again. */
+    SEQUENTIAL_KEYS, /* In turn, and they are 0, 1, 2 and so on. */
+    HIGH_BIT_KEYS,   /* At random, and they differ only in their highest bits. */
 };
+
+enum order { NEARLY_SORTED, SORTED, REVERSED };
+
+/* What events to make. A workload leaves at zero whatever is as usual. */
+struct recipe {
+    uint64_t seed;
+    size_t events; /* In all the sources, in one lap. */
+    size_t laps;   /* How many times the events are read, each time later than the last. */
+    size_t sources;
+    size_t imbalance;  /* The first source has this many times the events of each other. */
+    size_t per_second; /* Of event time, in all the sources. */
+    uint64_t keys;
+    uint64_t skew_percent; /* The share of the events whose keys favour the first few. */
+    enum key_pattern key_pattern;
+    enum order order;
+    int64_t disorder_ms; /* Events are delayed by less than this, which is the bound too. */
+    int64_t straggle_ms; /* If not 0, one in twenty is behind the bound, by up to this. */
+};
+
+struct recipe recipe_with_defaults(struct recipe recipe);
+
+/* How many events a source has in one lap. */
+size_t source_length(const struct recipe *recipe, size_t source);
+
+/* Event `index` of a source, with the number of its key, from 0, in place of the key. */
+struct event draw_event(const struct recipe *recipe, size_t source, size_t index);
+uint64_t draw_key_number(const struct recipe *recipe, size_t source, size_t index);
+uint64_t key_numbered(const struct recipe *recipe, uint64_t number);
 
 /* SplitMix64's output function. */
 static inline uint64_t mix(uint64_t z)
@@ -36,22 +58,5 @@ static inline uint64_t mix(uint64_t z)
     z = (z ^ (z >> 27)) * UINT64_C(0x94d049bb133111eb);
     return z ^ (z >> 31);
 }
-
-/* Event `index` of a source, with its key still a small number. A dataset holds mix(key). */
-struct event draw_event(const struct dataset *dataset, size_t source, size_t index);
-
-struct dataset dataset_generate(uint64_t seed, uint64_t keys, size_t count);
-
-/* Copies `count` of a source's events, from place `first` in all its laps, and within one lap. */
-void dataset_copy(const struct dataset *dataset, size_t source, size_t first, size_t count,
-                  struct event *into);
-
-/* A dataset whose one lap holds all of this one's. */
-struct dataset dataset_unroll(const struct dataset *dataset);
-
-void dataset_free(struct dataset *dataset);
-
-/* Zeroed memory. Exits if there is none. */
-void *allocate(size_t count, size_t size);
 
 #endif

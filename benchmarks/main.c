@@ -1,87 +1,35 @@
-/* weir-bench: times workloads through the public API, and reports each as it ends. */
-#include <err.h>
-#include <inttypes.h>
-#include <stdio.h>
+/* weir-bench: times workloads through the public API and the command, and verifies each. */
 #include <stdlib.h>
 
-#include "options.h"
-#include "trial.h"
+#include "measure.h"
+#include "report.h"
 
-static void print_json(const char *workload, size_t events, struct outcome outcome)
+/* Reports each row as its last round ends. Returns whether all were right. */
+static bool run_plan(struct plan *plan)
 {
-    printf("{\"engine\": \"weir\", \"workload\": \"%s\", \"events\": %zu, \"seconds\": %.6f, "
-           "\"events_per_second\": %.0f, \"results\": %" PRIu64 ", \"checksum\": %" PRIu64,
-           workload, events, outcome.seconds, (double)events / outcome.seconds,
-           outcome.tally.results, outcome.tally.checksum);
-    if (outcome.checkpoints > 0) {
-        printf(", \"checkpoints\": %" PRIu64 ", \"longest_pause_seconds\": %.6f",
-               outcome.checkpoints, outcome.longest_pause);
+    bool right = true;
+    struct bench bench = {0};
+    for (size_t round = 1; round <= plan->options->rounds; round++) {
+        for (struct row *row = plan->rows; row < plan->rows + plan->count; row++) {
+            measure_row(&bench, plan->options, row);
+            right &= !row->wrong;
+            if (round == plan->options->rounds) {
+                report_row(plan, row);
+            }
+        }
     }
-    puts("}");
-}
-
-static void print_heading(void)
-{
-    printf("%-16s %10s %9s %11s %10s %20s\n", "workload", "events", "seconds", "M events/s",
-           "results", "checksum");
-}
-
-static void print_row(const char *workload, size_t events, struct outcome outcome, bool verified)
-{
-    printf("%-16s %10zu %9.4f %11.1f %10" PRIu64 " %20" PRIu64, workload, events, outcome.seconds,
-           (double)events / outcome.seconds / 1e6, outcome.tally.results, outcome.tally.checksum);
-    if (outcome.checkpoints > 0) {
-        printf("  %" PRIu64 " checkpoints, longest pause %.3f ms", outcome.checkpoints,
-               outcome.longest_pause * 1e3);
-    }
-    puts(verified ? "  verified" : "");
-}
-
-static bool verify(const struct workload *workload, const struct dataset *dataset, struct tally got)
-{
-    struct tally expected = workload_expect(workload, dataset);
-    if (workload_tallies_agree(workload, got, expected)) {
-        return true;
-    }
-    warnx("%s is wrong: %" PRIu64 " results, checksum %" PRIu64 ", reals %.17g; expected %" PRIu64
-          ", %" PRIu64 ", %.17g",
-          workload->name, got.results, got.checksum, got.reals, expected.results, expected.checksum,
-          expected.reals);
-    return false;
-}
-
-/* Returns false, having reported no time, if the results are wrong. */
-static bool benchmark(const struct workload *workload, const struct options *options)
-{
-    struct dataset dataset = dataset_generate(options->seed, workload->keys, options->events);
-    dataset.laps = options->laps;
-    struct outcome outcome =
-        time_workload(workload, &dataset, &options->settings, options->repeats);
-    bool right = !options->verify || verify(workload, &dataset, outcome.tally);
-    dataset_free(&dataset);
-
-    size_t events = SOURCES * options->events * options->laps;
-    if (right && options->json) {
-        print_json(workload->name, events, outcome);
-    } else if (right) {
-        print_row(workload->name, events, outcome, options->verify);
-    }
-    if (fflush(stdout) != 0) {
-        err(EXIT_FAILURE, "standard output");
-    }
+    bench_free(&bench);
     return right;
 }
 
 int main(int argc, char **argv)
 {
     struct options options = parse_options(argc, argv);
-    if (!options.json) {
-        print_heading();
+    struct plan plan = plan_make(&options);
+    bool right = run_plan(&plan);
+    if (right) {
+        report_end(&plan);
     }
-    bool right = true;
-    for (const struct workload **workload = options.workloads; *workload; workload++) {
-        right &= benchmark(*workload, &options);
-    }
-    free(options.workloads);
+    plan_free(&plan);
     return right ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,174 +1,120 @@
 #include "options.h"
 
-#include <ctype.h>
 #include <err.h>
-#include <errno.h>
 #include <getopt.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "../tools/weir/duration.h"
+/* getopt_long returns this plus a parameter's id. */
+#define FIRST_PARAMETER 256
 
-#define EXIT_USAGE 2
-#define MAX_LAPS 10000
-#define MAX_REPEATS 1000
-
-static const char usage[] =
-    "usage: weir-bench [WORKLOAD...] [OPTION...]\n"
+static const char introduction[] =
+    "usage: weir-bench [WORKLOAD | FAMILY]... [OPTION]...\n"
     "\n"
-    "Times jobs on generated events, each after a run to warm up. Without a name it runs\n"
-    "tumble, wide, skew, slide, session, keyed and csv.\n"
+    "Times jobs on generated events, and checks their results. Without a name it runs all\n"
+    "but the slowest workloads, which takes about a minute.\n"
     "\n"
-    "  --list            name and describe the workloads\n"
-    "  --all             run every workload\n"
-    "  --events N        events in each of the two sources (20000000)\n"
-    "  --laps N          read the events N times over, each time later, for a long run (1)\n"
-    "  --seed S          picks the events (1)\n"
-    "  --workers N       threads (one for each usable core)\n"
-    "  --batch N         the most records in a batch\n"
-    "  --combining MODE  aggregate ahead of the shuffle: off, adaptive or always (adaptive)\n"
-    "  --checkpoint-every DURATION\n"
-    "                    take checkpoints, in $TMPDIR, and report their count and longest pause\n"
-    "  --trace[=FILE]    record a trace of each run and write its page (to /dev/null)\n"
-    "  --repeat N        report the median of N runs (1)\n"
-    "  --verify          check the results against a plain implementation, which is slow\n"
-    "  --json            print a line of JSON for each workload\n";
+    "  --list                  name and describe the workloads\n"
+    "  --all                   run every workload\n"
+    "  --repeat N              timed runs, after one to warm up (3)\n"
+    "  --rounds N              go through it all N times, to even out a noisy machine (1)\n"
+    "  --no-verify             skip the reference, and only check that the runs agree\n"
+    "  --trace[=FILE]          record a trace of each run and write its page (to /dev/null)\n"
+    "  --json, --csv           print a line of that for each row, in place of the table\n"
+    "  --svg FILE              also draw a chart\n"
+    "\n"
+    "These override what a workload sets, which is mostly what is in brackets. A list, such\n"
+    "as --keys 1,1k,1M or --window 10ms,1s, runs every combination.\n"
+    "\n";
 
-static const char *const usual_workloads[] = {"tumble",  "wide",  "skew", "slide",
-                                              "session", "keyed", "csv"};
-
-static const struct option known_options[] = {
+static const struct option plain_options[] = {
     {"help", no_argument, NULL, 'h'},
     {"list", no_argument, NULL, 'l'},
     {"all", no_argument, NULL, 'a'},
-    {"events", required_argument, NULL, 'n'},
-    {"seed", required_argument, NULL, 's'},
-    {"workers", required_argument, NULL, 'w'},
-    {"batch", required_argument, NULL, 'b'},
-    {"combining", required_argument, NULL, 'c'},
     {"repeat", required_argument, NULL, 'r'},
-    {"verify", no_argument, NULL, 'v'},
-    {"json", no_argument, NULL, 'j'},
-    {"laps", required_argument, NULL, 'p'},
-    {"checkpoint-every", required_argument, NULL, 'k'},
+    {"rounds", required_argument, NULL, 'R'},
+    {"no-verify", no_argument, NULL, 'n'},
     {"trace", optional_argument, NULL, 't'},
+    {"json", no_argument, NULL, 'j'},
+    {"csv", no_argument, NULL, 'c'},
+    {"svg", required_argument, NULL, 's'},
     {0},
 };
 
-static uint64_t parse_number(const char *option, const char *text, uint64_t least, uint64_t most)
+static void print_help(void)
 {
-    char *end;
-    errno = 0;
-    uint64_t number = strtoull(text, &end, 10);
-    if (!isdigit((unsigned char)*text) || *end || errno || number < least || number > most) {
-        errx(EXIT_USAGE, "%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not \"%s\"",
-             option, least, most, text);
-    }
-    return number;
-}
-
-static weir_combining parse_combining(const char *text)
-{
-    static const char *const names[] = {
-        [WEIR_COMBINE_ADAPTIVE] = "adaptive",
-        [WEIR_COMBINE_ALWAYS] = "always",
-        [WEIR_COMBINE_NEVER] = "off",
-    };
-    for (size_t i = 0; i < sizeof names / sizeof names[0]; i++) {
-        if (strcmp(text, names[i]) == 0) {
-            return (weir_combining)i;
+    static const char *const kinds[] = {[NUMBER] = "N", [DURATION] = "TIME", [CHOICE] = "NAME"};
+    fputs(introduction, stdout);
+    for (const struct parameter *p = parameters; p < parameters + PARAMETER_COUNT; p++) {
+        printf("  --%s %-*s%s", p->name, 21 - (int)strlen(p->name), kinds[p->kind], p->help);
+        for (size_t i = 0; p->choices && p->choices[i]; i++) {
+            printf("%s%s", i > 0 ? ", " : ": ", p->choices[i]);
         }
+        putchar('\n');
     }
-    errx(EXIT_USAGE, "--combining takes off, adaptive or always, not \"%s\"", text);
-}
-
-static weir_duration parse_interval(const char *text)
-{
-    weir_duration interval;
-    if (!parse_duration(text, &interval) || interval.nanoseconds <= 0) {
-        errx(EXIT_USAGE, "--checkpoint-every takes a duration such as 1s or 250ms, not \"%s\"",
-             text);
-    }
-    return interval;
 }
 
 static void list_workloads(void)
 {
-    for (size_t i = 0; workload_at(i); i++) {
-        printf("%-16s %s\n", workload_at(i)->name, workload_at(i)->summary);
-    }
-}
-
-static const struct workload **all_workloads(void)
-{
-    size_t count = 0;
-    while (workload_at(count)) {
-        count++;
-    }
-    const struct workload **workloads = allocate(count + 1, sizeof *workloads);
-    for (size_t i = 0; i < count; i++) {
-        workloads[i] = workload_at(i);
-    }
-    return workloads;
-}
-
-static const struct workload **named_workloads(const char *const *names, size_t count)
-{
-    for (size_t i = 0; i < count; i++) {
-        if (!workload_named(names[i])) {
-            errx(EXIT_USAGE, "there is no workload \"%s\" (--list names them)", names[i]);
+    for (const struct family *family = families; family->name; family++) {
+        printf("%s%s\n", family->name, family->on_request ? " (only when asked for)" : "");
+        for (const struct workload *workload = family->workloads; workload->name; workload++) {
+            printf("  %-18s %s\n", workload->name, workload->summary);
         }
     }
-    const struct workload **workloads = allocate(count + 1, sizeof *workloads);
-    for (size_t i = 0; i < count; i++) {
-        workloads[i] = workload_named(names[i]);
+}
+
+static struct sweep parse_sweep(const struct parameter *parameter, char *list)
+{
+    struct sweep sweep = {0};
+    for (; list; sweep.count++) {
+        if (sweep.count == MAX_SWEEP) {
+            errx(EXIT_USAGE, "--%s takes at most %d values", parameter->name, MAX_SWEEP);
+        }
+        sweep.labels[sweep.count] = strsep(&list, ",");
+        sweep.values[sweep.count] = parameter_parse(parameter, sweep.labels[sweep.count]);
     }
-    return workloads;
+    return sweep;
+}
+
+static size_t parse_count(const char *option, const char *text)
+{
+    return parameter_parse(&(struct parameter){.name = option, .least = 1, .most = 1000}, text);
 }
 
 static void take_option(struct options *options, int option)
 {
     switch (option) {
     case 'h':
-        fputs(usage, stdout);
+        print_help();
         exit(EXIT_SUCCESS);
     case 'l':
         list_workloads();
         exit(EXIT_SUCCESS);
-    case 'n':
-        options->events = parse_number("--events", optarg, 1, UINT32_MAX);
-        break;
-    case 'p':
-        options->laps = parse_number("--laps", optarg, 1, MAX_LAPS);
-        break;
-    case 'k':
-        options->settings.checkpoint_interval = parse_interval(optarg);
-        break;
-    case 's':
-        options->seed = parse_number("--seed", optarg, 0, UINT64_MAX);
-        break;
-    case 'w':
-        options->settings.workers = parse_number("--workers", optarg, 1, WEIR_MAX_PARALLELISM);
-        break;
-    case 'b':
-        options->settings.batch = parse_number("--batch", optarg, 1, WEIR_MAX_BATCH);
-        break;
-    case 'c':
-        options->settings.combining = parse_combining(optarg);
-        break;
-    case 't':
-        options->settings.trace = optarg ? optarg : "/dev/null";
+    case 'a':
+        options->all = true;
         break;
     case 'r':
-        options->repeats = parse_number("--repeat", optarg, 1, MAX_REPEATS);
+        options->repeats = parse_count("repeat", optarg);
         break;
-    case 'v':
-        options->verify = true;
+    case 'R':
+        options->rounds = parse_count("rounds", optarg);
+        break;
+    case 'n':
+        options->verify = false;
+        break;
+    case 't':
+        options->trace = optarg ? optarg : "/dev/null";
         break;
     case 'j':
-        options->json = true;
+        options->format = JSON;
+        break;
+    case 'c':
+        options->format = CSV;
+        break;
+    case 's':
+        options->chart = optarg;
         break;
     default:
         errx(EXIT_USAGE, "--help lists the options");
@@ -177,27 +123,26 @@ static void take_option(struct options *options, int option)
 
 struct options parse_options(int argc, char **argv)
 {
-    struct options options = {.events = 20000000, .laps = 1, .seed = 1, .repeats = 1};
-    bool all = false;
-    for (int option; (option = getopt_long(argc, argv, "h", known_options, NULL)) != -1;) {
-        if (option == 'a') {
-            all = true;
+    struct option known[PARAMETER_COUNT + sizeof plain_options / sizeof plain_options[0]];
+    for (int id = 0; id < PARAMETER_COUNT; id++) {
+        known[id] =
+            (struct option){parameters[id].name, required_argument, NULL, FIRST_PARAMETER + id};
+    }
+    memcpy(known + PARAMETER_COUNT, plain_options, sizeof plain_options);
+
+    struct options options = {.repeats = 3, .rounds = 1, .verify = true};
+    for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+        if (option >= FIRST_PARAMETER) {
+            int id = option - FIRST_PARAMETER;
+            options.sweeps[id] = parse_sweep(&parameters[id], optarg);
         } else {
             take_option(&options, option);
         }
     }
-
-    size_t name_count = (size_t)(argc - optind);
-    if (all && name_count > 0) {
+    options.names = argv + optind;
+    options.name_count = (size_t)(argc - optind);
+    if (options.all && options.name_count > 0) {
         errx(EXIT_USAGE, "give --all or the names of workloads, not both");
-    }
-    if (all) {
-        options.workloads = all_workloads();
-    } else if (name_count > 0) {
-        options.workloads = named_workloads((const char *const *)argv + optind, name_count);
-    } else {
-        options.workloads =
-            named_workloads(usual_workloads, sizeof usual_workloads / sizeof usual_workloads[0]);
     }
     return options;
 }

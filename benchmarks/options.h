@@ -2,17 +2,29 @@
 #ifndef WEIR_BENCH_OPTIONS_H
 #define WEIR_BENCH_OPTIONS_H
 
-#include "workload.h"
+#include "parameters.h"
+#include "sheet.h"
+
+#define MAX_SWEEP 32
+
+/* The values that an option was given, if any. */
+struct sweep {
+    size_t count;
+    uint64_t values[MAX_SWEEP];
+    const char *labels[MAX_SWEEP]; /* As they were typed. */
+};
 
 struct options {
-    const struct workload **workloads; /* Ends with NULL. The caller frees it. */
-    size_t events;                     /* In each source. */
-    size_t laps;
-    uint64_t seed;
+    char **names; /* Of workloads and families. */
+    size_t name_count;
+    bool all;
+    struct sweep sweeps[PARAMETER_COUNT];
     size_t repeats;
-    struct settings settings;
+    size_t rounds;
     bool verify;
-    bool json;
+    const char *trace;
+    enum format format;
+    const char *chart;
 };
 
 /* Exits after --help or --list, and on a mistake. */

@@ -1,7 +1,8 @@
-/* Windows the slow, plain way, without Weir: sort everything, then walk each key. */
+/* Windows the plain way, without Weir: sort everything, then walk each key. */
 #ifndef WEIR_BENCH_REFERENCE_H
 #define WEIR_BENCH_REFERENCE_H
 
+#include "dataset.h"
 #include "tally.h"
 
 /* Sessions if there is a gap, else tumbling or sliding windows. All zero: one window per key. */
@@ -9,6 +10,7 @@ struct shape {
     int64_t size_ms;
     int64_t slide_ms;
     int64_t gap_ms;
+    int64_t lateness_ms;
 };
 
 /* clang-format off */
@@ -16,13 +18,29 @@ struct shape {
 /* clang-format on */
 
 struct sorted_event {
-    struct event event;
+    int64_t ts;
+    int64_t running_sum; /* Of the values, up to and with this one. */
+    int32_t value;
+    int32_t behind_ms; /* How far behind the latest earlier event of its source it is, or 0. */
     uint32_t source;
     uint32_t position;
 };
 
-/* Some of a key's events, at least one, in order of time, then source, then position. */
+/* A dataset's events, of all its laps, in order of key number, time, source and position. */
+struct reference {
+    struct recipe recipe;
+    struct sorted_event *events;
+    uint32_t *key_ends;
+    int64_t most_behind_ms;
+};
+
+struct reference reference_sort(const struct dataset *dataset);
+void reference_free(struct reference *reference);
+
+/* Some of a key's events, at least one, in that order. */
 struct span {
+    const struct reference *reference;
+    const struct shape *shape;
     uint64_t key;
     int64_t start_ms;
     const struct sorted_event *events;
@@ -30,13 +48,13 @@ struct span {
 };
 
 /* Adds to `tally` the results that the job should give for one window. */
-typedef void measure_fn(struct span window, struct tally *tally);
+typedef void measure_fn(const struct span *window, struct tally *tally);
 
-void each_window(const struct dataset *dataset, struct shape shape, measure_fn *measure,
+void each_window(const struct reference *reference, const struct shape *shape, measure_fn *measure,
                  struct tally *tally);
 
-int64_t span_sum(struct span span);
-int64_t span_sum_of_squares(struct span span);
+int64_t span_sum(const struct span *span);
+int64_t span_sum_of_squares(const struct span *span);
 
 /* A result with the count and the sum, through tally_result and through tally_share. */
 measure_fn measure_sum;

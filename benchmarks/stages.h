@@ -12,6 +12,13 @@ struct result {
     int64_t figure;
 };
 
+struct real_result {
+    weir_time window_start;
+    uint64_t key;
+    int64_t count;
+    double figure;
+};
+
 /* A result with no window. */
 struct share {
     uint64_t key;
@@ -26,6 +33,7 @@ struct share {
 
 extern const weir_type *const event_type;
 extern const weir_type *const result_type;
+extern const weir_type *const real_result_type;
 extern const weir_type *const share_type;
 
 static inline int64_t to_ms(weir_time time)
@@ -33,19 +41,22 @@ static inline int64_t to_ms(weir_time time)
     return time / WEIR_MILLISECONDS;
 }
 
+weir_duration bound_of(const struct setup *setup);
+
 /* Gives a source event time, with the events' bound, and returns it. */
-weir_stream *in_event_time(weir_stream *source);
+weir_stream *in_event_time(const struct trial *trial, weir_stream *source);
 
-/* One source, without time, with a split for each of the dataset's sources. */
-weir_stream *from_arrays(struct trial *trial, const weir_type *type, void *const arrays[SOURCES]);
+/* The events, with a split for each of the dataset's sources. */
 weir_stream *from_untimed_events(struct trial *trial);
-
-/* The events in event time: all of them, or those of one source. */
 weir_stream *from_events(struct trial *trial);
-weir_stream *from_one_source(struct trial *trial, size_t source);
 
-/* A window of the workload's shape over a keyed stream, with results of `type` and no aggregates.
- */
+/* The same, from an array that has a record of another type for each event. */
+weir_stream *from_arrays(struct trial *trial, const weir_type *type, const void *records);
+
+enum half { EVEN_SOURCES, ODD_SOURCES };
+weir_stream *from_half(struct trial *trial, enum half half);
+
+/* A window of the setup's shape over a keyed stream, with results of `type` and no aggregates. */
 weir_stream *open_window(struct trial *trial, weir_stream *keyed, const weir_type *type);
 
 /* Adds the count of the records and the sum of their values, and returns the window. */
@@ -58,11 +69,15 @@ weir_stream *sum_by_key(struct trial *trial, weir_stream *events);
 void to_tally(struct trial *trial, weir_stream *stream, weir_batch_fn *sink);
 void add_tally(const weir_context *context, void *trial, struct tally tally);
 
-/* Sinks for struct result and struct share. */
+/* Sinks for struct result, struct real_result and struct share. */
 weir_batch_fn tally_results;
+weir_batch_fn tally_real_results;
 weir_batch_fn tally_shares;
 
 /* The whole of the usual job after its source: sum_by_key, then tally_results. */
 void sum_and_tally(struct trial *trial, weir_stream *events);
+
+/* The usual job: that, on the events. */
+void build_sum(struct trial *trial);
 
 #endif

@@ -9,7 +9,7 @@
 struct tally {
     uint64_t results;
     uint64_t checksum;
-    double reals; /* The sum of the figures that rounding or a sketch keeps out of the checksum. */
+    double reals; /* A sum of the figures that rounding or a sketch keeps out of the checksum. */
 };
 
 static inline void tally_result(struct tally *tally, uint64_t key, int64_t start_ms, int64_t count,
@@ -28,9 +28,17 @@ static inline void tally_share(struct tally *tally, uint64_t key, int64_t count,
     tally->checksum += mix(key + 1) * (uint64_t)count + mix(key + 2) * (uint64_t)sum;
 }
 
-static inline void tally_real(struct tally *tally, double figure)
+/* Weighs the figure by its key and window, so that one in the wrong result shows. */
+static inline void tally_real(struct tally *tally, uint64_t key, int64_t start_ms, double figure)
 {
-    tally->reals += isnan(figure) ? 0 : figure;
+    double weight = (double)(1 + mix(key ^ (uint64_t)start_ms) % 16);
+    tally->reals += isnan(figure) ? 0 : weight * figure;
+}
+
+/* Makes one figure of a result's several. */
+static inline int64_t fold(int64_t figures, int64_t next)
+{
+    return (int64_t)mix((uint64_t)figures) ^ next;
 }
 
 static inline void tally_merge(struct tally *into, struct tally from)

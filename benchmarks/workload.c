@@ -1,48 +1,46 @@
 #include "workload.h"
 
-#include <string.h>
+extern const struct workload headline_workloads[], key_workloads[], record_workloads[],
+    arrival_workloads[], window_workloads[], time_workloads[], aggregate_workloads[],
+    transform_workloads[], source_workloads[], process_workloads[], join_workloads[],
+    kafka_workloads[];
 
-static const struct workload *const families[] = {
-    window_workloads,    process_workloads, file_workloads,      source_workloads,
-    transform_workloads, key_workloads,     aggregate_workloads, join_workloads,
+const struct family families[] = {
+    {.name = "headline", .workloads = headline_workloads},
+    {.name = "times", .workloads = time_workloads},
+    {.name = "aggregates", .workloads = aggregate_workloads},
+    {.name = "records", .workloads = record_workloads},
+    {.name = "transforms", .workloads = transform_workloads},
+    {.name = "sources", .workloads = source_workloads},
+    {.name = "windows", .workloads = window_workloads},
+    {.name = "keys", .workloads = key_workloads},
+    {.name = "arrivals", .workloads = arrival_workloads},
+    {.name = "functions", .workloads = process_workloads},
+    {.name = "joins", .workloads = join_workloads},
 #ifdef WEIR_HAS_KAFKA
-    kafka_workloads,
+    {.name = "topics", .workloads = kafka_workloads, .on_request = true},
 #endif
+    {0},
 };
 
-const struct workload *workload_at(size_t index)
+struct setup workload_setup(const struct workload *workload)
 {
-    for (size_t i = 0; i < sizeof families / sizeof families[0]; i++) {
-        for (const struct workload *workload = families[i]; workload->name; workload++) {
-            if (index-- == 0) {
-                return workload;
-            }
-        }
-    }
-    return NULL;
+    return (struct setup){
+        .workload = workload,
+        .recipe = recipe_with_defaults(workload->recipe),
+        .shape = workload->shape,
+        .input = workload->input,
+        .output = workload->output,
+    };
 }
 
-const struct workload *workload_named(const char *name)
+struct tally workload_expect(const struct setup *setup, const struct reference *reference)
 {
-    const struct workload *workload = workload_at(0);
-    for (size_t i = 1; workload && strcmp(workload->name, name) != 0; i++) {
-        workload = workload_at(i);
+    if (setup->workload->expect) {
+        return setup->workload->expect(reference, &setup->shape);
     }
-    return workload;
-}
-
-struct tally workload_expect(const struct workload *workload, const struct dataset *dataset)
-{
-    struct dataset whole = dataset->laps > 1 ? dataset_unroll(dataset) : *dataset;
     struct tally tally = {0};
-    if (workload->expect) {
-        tally = workload->expect(&whole, workload->shape);
-    } else {
-        each_window(&whole, workload->shape, workload->measure, &tally);
-    }
-    if (dataset->laps > 1) {
-        dataset_free(&whole);
-    }
+    each_window(reference, &setup->shape, setup->workload->measure, &tally);
     return tally;
 }
 

@@ -2,48 +2,28 @@
 #include "stages.h"
 
 #define QUANTILE 0.75
-#define ROUNDING_ERROR 1e-9
 #define QUANTILE_ERROR 0.01
-
-struct real_result {
-    weir_time window_start;
-    uint64_t key;
-    int64_t count;
-    double figure;
-};
-WEIR_TYPE(real_result_type, struct real_result, WINDOW_FIELDS(struct real_result),
-          WEIR_FIELD(struct real_result, figure));
-
-static void tally_real_results(weir_context *context, const void *records, size_t count,
-                               void *trial)
-{
-    struct tally tally = {0};
-    for (const struct real_result *result = records; count > 0; result++, count--) {
-        tally_result(&tally, result->key, to_ms(result->window_start), result->count, 0);
-        tally_real(&tally, result->figure);
-    }
-    add_tally(context, trial, tally);
-}
 
 /* A window whose figure is yet to be chosen. The figure is real if the workload has a tolerance. */
 static weir_stream *counting_window(struct trial *trial)
 {
-    bool real = trial->workload->tolerance > 0;
+    bool real = trial->setup->workload->tolerance > 0;
     weir_stream *keyed = weir_key_by(from_events(trial), "key");
-    weir_stream *window = open_window(trial, keyed, real ? &real_result_type : result_type);
+    weir_stream *window = open_window(trial, keyed, real ? real_result_type : result_type);
     weir_aggregate(window, "count", WEIR_COUNT, NULL);
     return window;
 }
 
 static void tally_window(struct trial *trial, weir_stream *window)
 {
-    to_tally(trial, window, trial->workload->tolerance > 0 ? tally_real_results : tally_results);
+    to_tally(trial, window,
+             trial->setup->workload->tolerance > 0 ? tally_real_results : tally_results);
 }
 
 static void build_built_in(struct trial *trial)
 {
     weir_stream *window = counting_window(trial);
-    weir_aggregate(window, "figure", trial->workload->aggregate, "value");
+    weir_aggregate(window, "figure", trial->setup->workload->aggregate, "value");
     tally_window(trial, window);
 }
 
@@ -109,25 +89,58 @@ static void build_all_records(struct trial *trial)
     tally_window(trial, window);
 }
 
-/* ---- The same figures, the plain way ---- */
+struct summary {
+    weir_time window_start;
+    uint64_t key;
+    int64_t count;
+    int64_t sum, least, greatest;
+    double mean;
+};
+WEIR_TYPE(summary_type, struct summary, WINDOW_FIELDS(struct summary),
+          WEIR_FIELD(struct summary, sum), WEIR_FIELD(struct summary, least),
+          WEIR_FIELD(struct summary, greatest), WEIR_FIELD(struct summary, mean));
 
-static void expect_integer(struct span window, struct tally *tally, int64_t figure)
+static void tally_summaries(weir_context *context, const void *records, size_t count, void *trial)
 {
-    tally_result(tally, window.key, window.start_ms, (int64_t)window.count, figure);
+    struct tally tally = {0};
+    for (const struct summary *result = records; count > 0; result++, count--) {
+        tally_result(&tally, result->key, to_ms(result->window_start), result->count,
+                     fold(fold(result->sum, result->least), result->greatest));
+        tally_real(&tally, result->key, to_ms(result->window_start), result->mean);
+    }
+    add_tally(context, trial, tally);
 }
 
-static void expect_real(struct span window, struct tally *tally, double figure)
+static void build_five(struct trial *trial)
+{
+    weir_stream *window = open_window(trial, weir_key_by(from_events(trial), "key"), &summary_type);
+    weir_aggregate(window, "count", WEIR_COUNT, NULL);
+    weir_aggregate(window, "sum", WEIR_SUM, "value");
+    weir_aggregate(window, "least", WEIR_MIN, "value");
+    weir_aggregate(window, "greatest", WEIR_MAX, "value");
+    weir_aggregate(window, "mean", WEIR_MEAN, "value");
+    to_tally(trial, window, tally_summaries);
+}
+
+/* ---- The same figures, the plain way ---- */
+
+static void expect_integer(const struct span *window, struct tally *tally, int64_t figure)
+{
+    tally_result(tally, window->key, window->start_ms, (int64_t)window->count, figure);
+}
+
+static void expect_real(const struct span *window, struct tally *tally, double figure)
 {
     expect_integer(window, tally, 0);
-    tally_real(tally, figure);
+    tally_real(tally, window->key, window->start_ms, figure);
 }
 
 /* The value that would be at `rank`, from 1, if the window's values were sorted. */
-static int64_t value_at_rank(struct span window, size_t rank)
+static int64_t value_at_rank(const struct span *window, size_t rank)
 {
     size_t counts[VALUE_RANGE] = {0};
-    for (size_t i = 0; i < window.count; i++) {
-        counts[window.events[i].event.value]++;
+    for (size_t i = 0; i < window->count; i++) {
+        counts[window->events[i].value]++;
     }
     int64_t value = 0;
     for (size_t seen = counts[0]; seen < rank; seen += counts[value]) {
@@ -136,68 +149,76 @@ static int64_t value_at_rank(struct span window, size_t rank)
     return value;
 }
 
-static void measure_min(struct span window, struct tally *tally)
+static void measure_min(const struct span *window, struct tally *tally)
 {
     expect_integer(window, tally, value_at_rank(window, 1));
 }
 
-static void measure_max(struct span window, struct tally *tally)
+static void measure_max(const struct span *window, struct tally *tally)
 {
-    expect_integer(window, tally, value_at_rank(window, window.count));
+    expect_integer(window, tally, value_at_rank(window, window->count));
 }
 
-static void measure_first(struct span window, struct tally *tally)
+static void measure_first(const struct span *window, struct tally *tally)
 {
-    expect_integer(window, tally, window.events[0].event.value);
+    expect_integer(window, tally, window->events[0].value);
 }
 
-static void measure_last(struct span window, struct tally *tally)
+static void measure_last(const struct span *window, struct tally *tally)
 {
-    expect_integer(window, tally, window.events[window.count - 1].event.value);
+    expect_integer(window, tally, window->events[window->count - 1].value);
 }
 
-static void measure_distinct(struct span window, struct tally *tally)
+static void measure_distinct(const struct span *window, struct tally *tally)
 {
     bool seen[VALUE_RANGE] = {0};
     int64_t distinct = 0;
-    for (size_t i = 0; i < window.count; i++) {
-        distinct += !seen[window.events[i].event.value];
-        seen[window.events[i].event.value] = true;
+    for (size_t i = 0; i < window->count; i++) {
+        distinct += !seen[window->events[i].value];
+        seen[window->events[i].value] = true;
     }
     expect_integer(window, tally, distinct);
 }
 
-static void measure_rises(struct span window, struct tally *tally)
+static void measure_rises(const struct span *window, struct tally *tally)
 {
     int64_t rises = 0;
-    for (size_t i = 0; i + 1 < window.count; i++) {
-        rises += window.events[i].event.value < window.events[i + 1].event.value;
+    for (size_t i = 0; i + 1 < window->count; i++) {
+        rises += window->events[i].value < window->events[i + 1].value;
     }
     expect_integer(window, tally, rises);
 }
 
-static void measure_mean(struct span window, struct tally *tally)
+static void measure_mean(const struct span *window, struct tally *tally)
 {
-    expect_real(window, tally, (double)span_sum(window) / (double)window.count);
+    expect_real(window, tally, (double)span_sum(window) / (double)window->count);
 }
 
-static void measure_weighted_mean(struct span window, struct tally *tally)
+static void measure_weighted_mean(const struct span *window, struct tally *tally)
 {
     expect_real(window, tally, (double)span_sum_of_squares(window) / (double)span_sum(window));
 }
 
-static void measure_stddev(struct span window, struct tally *tally)
+static void measure_stddev(const struct span *window, struct tally *tally)
 {
-    int64_t count = (int64_t)window.count;
+    int64_t count = (int64_t)window->count;
     int64_t sum = span_sum(window);
     int64_t spread = count * span_sum_of_squares(window) - sum * sum;
     expect_real(window, tally, sqrt((double)spread / (double)(count * (count - 1))));
 }
 
-static void measure_quantile(struct span window, struct tally *tally)
+static void measure_quantile(const struct span *window, struct tally *tally)
 {
-    size_t rank = (size_t)ceil(QUANTILE * (double)window.count);
+    size_t rank = (size_t)ceil(QUANTILE * (double)window->count);
     expect_real(window, tally, (double)value_at_rank(window, rank));
+}
+
+static void measure_five(const struct span *window, struct tally *tally)
+{
+    int64_t sum = span_sum(window);
+    int64_t least = value_at_rank(window, 1);
+    expect_integer(window, tally, fold(fold(sum, least), value_at_rank(window, window->count)));
+    tally_real(tally, window->key, window->start_ms, (double)sum / (double)window->count);
 }
 
 /* clang-format off */
@@ -223,6 +244,8 @@ const struct workload aggregate_workloads[] = {
      .tolerance = ROUNDING_ERROR},
     {"quantile", "tumble, with the upper quartile",
      TUMBLE, .build = build_quantile, .measure = measure_quantile, .tolerance = QUANTILE_ERROR},
+    {"five-aggregates", "tumble, with the count, sum, least, greatest and mean at once",
+     TUMBLE, .build = build_five, .measure = measure_five, .tolerance = ROUNDING_ERROR},
     {"user-aggregate", "tumble, with a sum of squares written as add, merge and finish",
      TUMBLE, .build = build_user_aggregate, .measure = measure_squares},
     {"all-records", "tumble, with a function over each window's records in order",

@@ -14,12 +14,14 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "engine.h"
+#include "files.h"
+#include "memory.h"
 #include "stages.h"
-#include "trial.h"
 
 struct inputs {
-    FILE *files[SOURCES];
-    char paths[SOURCES][32];
+    FILE *files[2];
+    char paths[2][32];
 };
 
 static FILE *temporary_file(void)
@@ -31,15 +33,15 @@ static FILE *temporary_file(void)
     return file;
 }
 
-static void *write_inputs(const struct dataset *dataset)
+void *write_inputs(const struct dataset *dataset)
 {
     struct inputs *inputs = allocate(1, sizeof *inputs);
-    for (size_t source = 0; source < SOURCES; source++) {
+    for (size_t source = 0; source < 2; source++) {
         FILE *file = inputs->files[source] = temporary_file();
         snprintf(inputs->paths[source], sizeof inputs->paths[source], "/dev/fd/%d", fileno(file));
         fputs("ts,key,value\n", file);
-        for (size_t i = 0; i < dataset->count; i++) {
-            struct event event = draw_event(dataset, source, i);
+        for (size_t i = 0; i < dataset->sources[source].count; i++) {
+            struct event event = draw_event(&dataset->recipe, source, i);
             fprintf(file, "%" PRId64 ",k%" PRIu64 ",%" PRId64 "\n", event.ts, event.key,
                     event.value);
         }
@@ -50,10 +52,10 @@ static void *write_inputs(const struct dataset *dataset)
     return inputs;
 }
 
-static void close_inputs(void *prepared)
+void close_inputs(void *prepared)
 {
     struct inputs *inputs = prepared;
-    for (size_t source = 0; source < SOURCES; source++) {
+    for (size_t source = 0; source < 2; source++) {
         fclose(inputs->files[source]);
     }
     free(inputs);
@@ -132,11 +134,14 @@ static struct tally tally_output(FILE *output)
     return tally;
 }
 
-static struct outcome run_csv(const struct trial *trial)
+struct outcome run_csv(const struct trial *trial)
 {
-    const struct settings *settings = trial->settings;
+    const struct setup *settings = trial->setup;
     if (settings->batch > 0 || settings->combining != WEIR_COMBINE_ADAPTIVE || settings->trace) {
         warnx("csv: --batch, --combining and --trace do not apply, so it runs with the defaults");
+    }
+    if (settings->recipe.sources != 2) {
+        errx(EXIT_FAILURE, "csv reads two sources");
     }
     const struct inputs *inputs = trial->prepared;
     char command[PATH_MAX];
@@ -144,8 +149,8 @@ static struct outcome run_csv(const struct trial *trial)
     char bound[32];
     char workers[32];
     find_command(command);
-    snprintf(size, sizeof size, "%" PRId64 "ms", trial->workload->shape.size_ms);
-    snprintf(bound, sizeof bound, "%dms", BOUND_MS);
+    snprintf(size, sizeof size, "%" PRId64 "ms", trial->setup->shape.size_ms);
+    snprintf(bound, sizeof bound, "%" PRId64 "ms", settings->recipe.disorder_ms);
     snprintf(workers, sizeof workers, "%zu", settings->workers);
 
     /* clang-format off */
@@ -165,12 +170,3 @@ static struct outcome run_csv(const struct trial *trial)
     fclose(output);
     return outcome;
 }
-
-/* clang-format off */
-const struct workload file_workloads[] = {
-    {"csv", "tumble from two CSV files to a third, as a whole `weir run` process",
-     TUMBLE, .prepare = write_inputs, .release = close_inputs, .run = run_csv,
-     .measure = measure_sum},
-    {0},
-};
-/* clang-format on */

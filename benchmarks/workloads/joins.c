@@ -1,4 +1,4 @@
-/* Joins of one source with the other, in which an event meets one partner on average. */
+/* Joins of the even sources with the odd, in which an event meets one partner on average. */
 #include "stages.h"
 
 #define REACH_MS 500
@@ -26,41 +26,40 @@ static void tally_pairs(struct trial *trial, weir_stream *join)
 
 static void build_interval_join(struct trial *trial)
 {
-    weir_stream *left = weir_key_by(from_one_source(trial, 0), "key");
-    weir_stream *right = weir_key_by(from_one_source(trial, 1), "key");
+    weir_stream *left = weir_key_by(from_half(trial, EVEN_SOURCES), "key");
+    weir_stream *right = weir_key_by(from_half(trial, ODD_SOURCES), "key");
     tally_pairs(trial, weir_interval_join(left, right, weir_milliseconds(-REACH_MS),
                                           weir_milliseconds(REACH_MS), result_type, pair_up, NULL));
 }
 
 static void build_window_join(struct trial *trial)
 {
-    weir_stream *left = weir_key_by(from_one_source(trial, 0), "key");
-    weir_stream *right = weir_key_by(from_one_source(trial, 1), "key");
-    weir_duration size = weir_milliseconds(trial->workload->shape.size_ms);
+    weir_stream *left = weir_key_by(from_half(trial, EVEN_SOURCES), "key");
+    weir_stream *right = weir_key_by(from_half(trial, ODD_SOURCES), "key");
+    weir_duration size = weir_milliseconds(trial->setup->shape.size_ms);
     tally_pairs(trial, weir_window_join(left, right, size, size, result_type, pair_up, NULL));
 }
 
-static void measure_pairs_within(struct span span, int64_t reach_ms, struct tally *tally)
+static void measure_pairs_within(const struct span *span, int64_t reach_ms, struct tally *tally)
 {
-    const struct sorted_event *end = span.events + span.count;
-    for (const struct sorted_event *a = span.events; a < end; a++) {
-        for (const struct sorted_event *b = a; b < end && b->event.ts - a->event.ts <= reach_ms;
-             b++) {
-            if (a->source != b->source) {
-                struct event left = a->source == 0 ? a->event : b->event;
-                struct event right = a->source == 0 ? b->event : a->event;
-                tally_result(tally, span.key, left.ts, left.value, right.value);
+    const struct sorted_event *end = span->events + span->count;
+    for (const struct sorted_event *a = span->events; a < end; a++) {
+        for (const struct sorted_event *b = a; b < end && b->ts - a->ts <= reach_ms; b++) {
+            if ((a->source + b->source) % 2 != 0) {
+                const struct sorted_event *left = a->source % 2 == EVEN_SOURCES ? a : b;
+                const struct sorted_event *right = left == a ? b : a;
+                tally_result(tally, span->key, left->ts, left->value, right->value);
             }
         }
     }
 }
 
-static void measure_near_pairs(struct span all, struct tally *tally)
+static void measure_near_pairs(const struct span *all, struct tally *tally)
 {
     measure_pairs_within(all, REACH_MS, tally);
 }
 
-static void measure_all_pairs(struct span window, struct tally *tally)
+static void measure_all_pairs(const struct span *window, struct tally *tally)
 {
     measure_pairs_within(window, INT64_MAX, tally);
 }
@@ -68,9 +67,9 @@ static void measure_all_pairs(struct span window, struct tally *tally)
 /* clang-format off */
 const struct workload join_workloads[] = {
     {"interval-join", "pairs within 500 ms of each other, for 100,000 keys",
-     .keys = 100000, .build = build_interval_join, .measure = measure_near_pairs},
+     .recipe.keys = 100000, .build = build_interval_join, .measure = measure_near_pairs},
     {"window-join", "pairs in the same tumbling window of 1 s, for 100,000 keys",
-     .keys = 100000, .shape = TUMBLING(1000), .build = build_window_join,
+     .recipe.keys = 100000, .shape = TUMBLING(1000), .build = build_window_join,
      .measure = measure_all_pairs},
     {0},
 };

@@ -14,8 +14,9 @@
 
 #include <weir/kafka.h>
 
+#include "engine.h"
+#include "memory.h"
 #include "stages.h"
-#include "trial.h"
 
 #define TOPIC "events"
 #define MESSAGE_SIZE 96
@@ -58,13 +59,14 @@ static rd_kafka_t *new_client(rd_kafka_type_t type, const char *const *propertie
 }
 
 /* Each source deals its events out to partitions of its own, so they keep within the bound. */
-static bool fill_topic(rd_kafka_t *producer, const struct dataset *dataset, size_t shares)
+static bool fill_topic(rd_kafka_t *producer, const struct recipe *recipe, size_t shares)
 {
     rd_kafka_topic_t *topic = rd_kafka_topic_new(producer, TOPIC, NULL);
-    for (size_t partition = 0; partition < SOURCES * shares; partition++) {
-        for (size_t i = partition % shares; i < dataset->count; i += shares) {
+    for (size_t partition = 0; partition < recipe->sources * shares; partition++) {
+        size_t source = partition / shares;
+        for (size_t i = partition % shares; i < source_length(recipe, source); i += shares) {
             char text[MESSAGE_SIZE];
-            size_t length = spell_event(text, draw_event(dataset, partition / shares, i));
+            size_t length = spell_event(text, draw_event(recipe, source, i));
             if (rd_kafka_produce(topic, (int32_t)partition, RD_KAFKA_MSG_F_COPY, text, length, NULL,
                                  0, NULL) != 0) {
                 return false;
@@ -77,7 +79,7 @@ static bool fill_topic(rd_kafka_t *producer, const struct dataset *dataset, size
     return true;
 }
 
-static void host_cluster(const struct cluster *cluster, const struct dataset *dataset, int socket)
+static void host_cluster(const struct cluster *cluster, const struct recipe *recipe, int socket)
 {
     rd_kafka_t *producer =
         new_client(RD_KAFKA_PRODUCER,
@@ -86,21 +88,22 @@ static void host_cluster(const struct cluster *cluster, const struct dataset *da
     const char *brokers = rd_kafka_mock_cluster_bootstraps(mock);
     char end = 0;
     _exit(rd_kafka_mock_topic_create(mock, TOPIC, cluster->partitions, 1) ||
-          !fill_topic(producer, dataset, (size_t)cluster->partitions / SOURCES) ||
+          !fill_topic(producer, recipe, (size_t)cluster->partitions / recipe->sources) ||
           write(socket, brokers, strlen(brokers)) < 0 || read(socket, &end, 1) != 0);
 }
 
 static void *start_cluster(const struct dataset *dataset)
 {
     struct cluster *cluster = allocate(1, sizeof *cluster);
-    cluster->partitions = (int32_t)(SOURCES * (dataset->count / EVENTS_PER_PARTITION + 1));
+    size_t shares = dataset->sources[0].count / EVENTS_PER_PARTITION + 1;
+    cluster->partitions = (int32_t)(dataset->recipe.sources * shares);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) != 0 || (cluster->host = fork()) < 0) {
         err(EXIT_FAILURE, "cannot start a Kafka cluster");
     }
     if (cluster->host == 0) {
         close(ends[0]);
-        host_cluster(cluster, dataset, ends[1]);
+        host_cluster(cluster, &dataset->recipe, ends[1]);
     }
     close(ends[1]);
     cluster->socket = ends[0];
@@ -135,7 +138,8 @@ static void build_kafka(struct trial *trial)
     char url[sizeof cluster->brokers + sizeof WEIR_KAFKA_SCHEME "/" TOPIC];
     snprintf(url, sizeof url, WEIR_KAFKA_SCHEME "%s/" TOPIC, cluster->brokers);
     weir_kafka_source_options options = {.until_end = true};
-    weir_stream *events = in_event_time(weir_from_kafka(trial->job, event_type, url, &options));
+    weir_stream *events =
+        in_event_time(trial, weir_from_kafka(trial->job, event_type, url, &options));
     sum_and_tally(trial, weir_map(events, event_type, mix_keys, NULL));
 }
 
@@ -178,7 +182,7 @@ static struct outcome run_bare(const struct trial *trial)
     for (int32_t partition = 0; partition < cluster->partitions; partition++) {
         rd_kafka_consume_start_queue(topic, partition, 0, queue);
     }
-    struct outcome outcome = {.tally = measure_messages(queue, SOURCES * trial->dataset->count)};
+    struct outcome outcome = {.tally = measure_messages(queue, trial->setup->recipe.events)};
     outcome.seconds = seconds_now() - started;
 
     for (int32_t partition = 0; partition < cluster->partitions; partition++) {
@@ -190,13 +194,16 @@ static struct outcome run_bare(const struct trial *trial)
     return outcome;
 }
 
-static struct tally expect_lengths(const struct dataset *dataset, struct shape shape)
+static struct tally expect_lengths(const struct reference *reference, const struct shape *shape)
 {
     (void)shape;
-    struct tally tally = {.results = SOURCES * dataset->count};
-    for (size_t i = 0; i < tally.results; i++) {
-        char text[MESSAGE_SIZE];
-        tally.checksum += mix(spell_event(text, draw_event(dataset, i % SOURCES, i / SOURCES)));
+    const struct recipe *recipe = &reference->recipe;
+    struct tally tally = {.results = recipe->events};
+    for (size_t source = 0; source < recipe->sources; source++) {
+        for (size_t i = 0; i < source_length(recipe, source); i++) {
+            char text[MESSAGE_SIZE];
+            tally.checksum += mix(spell_event(text, draw_event(recipe, source, i)));
+        }
     }
     return tally;
 }
@@ -204,11 +211,11 @@ static struct tally expect_lengths(const struct dataset *dataset, struct shape s
 /* clang-format off */
 const struct workload kafka_workloads[] = {
     {"kafka", "tumble from JSON in a topic of librdkafka's built-in cluster",
-     TUMBLE, .prepare = start_cluster, .release = stop_cluster, .build = build_kafka,
-     .measure = measure_sum},
+     TUMBLE, .recipe.events = 2000000, .prepare = start_cluster, .release = stop_cluster,
+     .build = build_kafka, .measure = measure_sum},
     {"kafka-bare", "a librdkafka consumer that takes the same messages and decodes nothing",
-     TUMBLE, .prepare = start_cluster, .release = stop_cluster, .run = run_bare,
-     .expect = expect_lengths},
+     TUMBLE, .recipe.events = 2000000, .prepare = start_cluster, .release = stop_cluster,
+     .run = run_bare, .expect = expect_lengths},
     {0},
 };
 /* clang-format on */

@@ -4,47 +4,6 @@
 #define SILENCE_MS 2000
 enum { SILENCE_TIMER };
 
-struct running_count {
-    uint64_t key;
-    int64_t count;
-};
-WEIR_TYPE(running_count_type, struct running_count, WEIR_FIELD(struct running_count, key),
-          WEIR_FIELD(struct running_count, count));
-
-static void count_events(weir_context *context, const void *records, void *const *states,
-                         size_t count, void *user)
-{
-    (void)user;
-    const struct event *events = records;
-    for (size_t i = 0; i < count; i++) {
-        int64_t *seen = states[i];
-        weir_emit(context, i, &(struct running_count){events[i].key, ++*seen});
-    }
-}
-
-static void tally_counts(weir_context *context, const void *records, size_t count, void *trial)
-{
-    struct tally tally = {0};
-    for (const struct running_count *result = records; count > 0; result++, count--) {
-        tally_result(&tally, result->key, 0, result->count, 0);
-    }
-    add_tally(context, trial, tally);
-}
-
-static void build_keyed(struct trial *trial)
-{
-    weir_stream *keyed = weir_key_by(from_events(trial), "key");
-    to_tally(trial, weir_process(keyed, &running_count_type, sizeof(int64_t), count_events, NULL),
-             tally_counts);
-}
-
-static void measure_counts(struct span all, struct tally *tally)
-{
-    for (size_t seen = 1; seen <= all.count; seen++) {
-        tally_result(tally, all.key, 0, (int64_t)seen, 0);
-    }
-}
-
 static void add_to_burst(weir_context *context, const void *records, void *const *states,
                          size_t count, void *user)
 {
@@ -98,22 +57,20 @@ static void build_ordered(struct trial *trial)
     to_tally(trial, ranks, tally_results);
 }
 
-static void measure_ranks(struct span all, struct tally *tally)
+static void measure_ranks(const struct span *all, struct tally *tally)
 {
-    for (size_t i = 0; i < all.count; i++) {
-        tally_result(tally, all.key, all.events[i].event.ts, (int64_t)i + 1, 0);
+    for (size_t i = 0; i < all->count; i++) {
+        tally_result(tally, all->key, all->events[i].ts, (int64_t)i + 1, 0);
     }
 }
 
 /* clang-format off */
 const struct workload process_workloads[] = {
-    {"keyed", "a function keeps a count for 100,000 keys, and emits it for every event",
-     .keys = 100000, .build = build_keyed, .measure = measure_counts},
     {"timers", "every event resets its key's timer, which reports after 2 s of silence",
-     .keys = 100000, .build = build_timers, .measure = measure_share,
+     .recipe.keys = 100000, .build = build_timers, .measure = measure_share,
      .timing_decides_results = true},
     {"ordered", "keyed, with each key's events delivered in event-time order",
-     .keys = 100000, .build = build_ordered, .measure = measure_ranks},
+     .recipe.keys = 100000, .build = build_ordered, .measure = measure_ranks},
     {0},
 };
 /* clang-format on */

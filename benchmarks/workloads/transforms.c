@@ -51,8 +51,8 @@ static void build_flat_map(struct trial *trial)
 
 static void build_union(struct trial *trial)
 {
-    weir_stream *first = from_one_source(trial, 0);
-    sum_and_tally(trial, weir_union(first, from_one_source(trial, 1)));
+    weir_stream *first = from_half(trial, EVEN_SOURCES);
+    sum_and_tally(trial, weir_union(first, from_half(trial, ODD_SOURCES)));
 }
 
 static void build_rebalance(struct trial *trial)
@@ -60,24 +60,24 @@ static void build_rebalance(struct trial *trial)
     sum_and_tally(trial, weir_rebalance(from_events(trial)));
 }
 
-static void measure_odd(struct span window, struct tally *tally)
+static void measure_odd(const struct span *window, struct tally *tally)
 {
     int64_t count = 0;
     int64_t sum = 0;
-    for (size_t i = 0; i < window.count; i++) {
-        if (window.events[i].event.value % 2 != 0) {
+    for (size_t i = 0; i < window->count; i++) {
+        if (window->events[i].value % 2 != 0) {
             count++;
-            sum += window.events[i].event.value;
+            sum += window->events[i].value;
         }
     }
     if (count > 0) {
-        tally_result(tally, window.key, window.start_ms, count, sum);
+        tally_result(tally, window->key, window->start_ms, count, sum);
     }
 }
 
-static void measure_twice(struct span window, struct tally *tally)
+static void measure_twice(const struct span *window, struct tally *tally)
 {
-    tally_result(tally, window.key, window.start_ms, 2 * (int64_t)window.count,
+    tally_result(tally, window->key, window->start_ms, 2 * (int64_t)window->count,
                  2 * span_sum(window));
 }
 

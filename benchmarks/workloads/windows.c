@@ -1,15 +1,12 @@
 /* Each kind of window, and what can follow one. */
 #include <stdlib.h>
+#include <sys/param.h>
 
+#include "memory.h"
 #include "stages.h"
 
 #define COUNT_WINDOW_SIZE 100
 #define TOP_COUNT 10
-
-static void build_window(struct trial *trial)
-{
-    sum_and_tally(trial, from_events(trial));
-}
 
 static void build_count_window(struct trial *trial)
 {
@@ -19,14 +16,13 @@ static void build_count_window(struct trial *trial)
     to_tally(trial, count_and_sum(window), tally_shares);
 }
 
-static void measure_count_windows(struct span all, struct tally *tally)
+static void measure_count_windows(const struct span *all, struct tally *tally)
 {
-    while (all.count > 0) {
-        struct span window = all;
-        window.count = all.count < COUNT_WINDOW_SIZE ? all.count : COUNT_WINDOW_SIZE;
-        measure_share(window, tally);
-        all.events += window.count;
-        all.count -= window.count;
+    struct span window = *all;
+    for (size_t first = 0; first < all->count; first += COUNT_WINDOW_SIZE) {
+        window.events = all->events + first;
+        window.count = MIN(COUNT_WINDOW_SIZE, all->count - first);
+        measure_share(&window, tally);
     }
 }
 
@@ -40,12 +36,12 @@ static void build_early_firing(struct trial *trial)
 
 static void build_chained(struct trial *trial)
 {
-    weir_stream *seconds = weir_tumbling(weir_key_by(from_events(trial), "key"), weir_seconds(1));
-    weir_set_combining(seconds, trial->settings->combining);
-    weir_discard(weir_side(seconds, WEIR_LATE));
+    weir_duration tenth = weir_microseconds(trial->setup->shape.size_ms * 100);
+    weir_stream *parts = weir_tumbling(weir_key_by(from_events(trial), "key"), tenth);
+    weir_set_combining(parts, trial->setup->combining);
+    weir_discard(weir_side(parts, WEIR_LATE));
 
-    weir_stream *window =
-        open_window(trial, weir_key_by(count_and_sum(seconds), "key"), result_type);
+    weir_stream *window = open_window(trial, weir_key_by(count_and_sum(parts), "key"), result_type);
     weir_aggregate(window, "count", WEIR_SUM, "count");
     weir_aggregate(window, "figure", WEIR_SUM, "figure");
     to_tally(trial, window, tally_results);
@@ -74,10 +70,11 @@ struct ranking {
     size_t count;
 };
 
-static void note_sum(struct span window, struct tally *tally)
+static void note_sum(const struct span *window, struct tally *tally)
 {
     struct ranking *ranking = (struct ranking *)tally;
-    ranking->sums[ranking->count++] = (struct event){window.start_ms, window.key, span_sum(window)};
+    ranking->sums[ranking->count++] =
+        (struct event){window->start_ms, window->key, span_sum(window)};
 }
 
 static int compare_ranks(const void *first, const void *second)
@@ -87,10 +84,11 @@ static int compare_ranks(const void *first, const void *second)
     return a->ts != b->ts ? COMPARE(a->ts, b->ts) : COMPARE(b->value, a->value);
 }
 
-static struct tally expect_top(const struct dataset *dataset, struct shape shape)
+static struct tally expect_top(const struct reference *reference, const struct shape *shape)
 {
-    struct ranking ranking = {.sums = allocate(SOURCES * dataset->count, sizeof *ranking.sums)};
-    each_window(dataset, shape, note_sum, &ranking.tally);
+    size_t most = reference->recipe.events * reference->recipe.laps;
+    struct ranking ranking = {.sums = allocate(most, sizeof *ranking.sums)};
+    each_window(reference, shape, note_sum, &ranking.tally);
 
     struct event *sums = ranking.sums;
     qsort(sums, ranking.count, sizeof *sums, compare_ranks);
@@ -103,55 +101,25 @@ static struct tally expect_top(const struct dataset *dataset, struct shape shape
     return ranking.tally;
 }
 
-static weir_stream *clock_window(struct trial *trial, weir_stream *events)
-{
-    weir_duration size = weir_milliseconds(trial->workload->shape.size_ms);
-    weir_stream *window = weir_tumbling(weir_key_by(events, "key"), size);
-    weir_set_combining(window, trial->settings->combining);
-    weir_set_result_type(window, share_type);
-    to_tally(trial, count_and_sum(window), tally_shares);
-    return window;
-}
-
-static void build_ingestion_time(struct trial *trial)
-{
-    weir_stream *events = from_untimed_events(trial);
-    weir_set_ingestion_time(events);
-    clock_window(trial, events);
-}
-
-static void build_processing_time(struct trial *trial)
-{
-    weir_set_processing_time(clock_window(trial, from_untimed_events(trial)));
-}
-
 /* clang-format off */
 const struct workload window_workloads[] = {
-    {"tumble", "count and sum for 1,000 keys in tumbling windows of 1 s",
-     TUMBLE, .build = build_window, .measure = measure_sum},
-    {"wide", "a million keys in tumbling windows of 10 s",
-     .keys = 1000000, .shape = TUMBLING(10000), .build = build_window, .measure = measure_sum},
-    {"skew", "a few hot keys and a tail of a million, in tumbling windows of 10 s",
-     .keys = SKEWED_KEYS, .shape = TUMBLING(10000), .build = build_window, .measure = measure_sum},
-    {"slide", "1,000 keys in windows of 60 s that slide by 1 s",
-     .keys = 1000, .shape = {.size_ms = 60000, .slide_ms = 1000}, .build = build_window,
-     .measure = measure_sum},
-    {"session", "100,000 keys in sessions with a gap of 2 s",
-     .keys = 100000, .shape = {.gap_ms = 2000}, .build = build_window, .measure = measure_sum},
     {"count-window", "1,000 keys in windows of 100 records",
-     .keys = 1000, .build = build_count_window, .measure = measure_count_windows},
+     .build = build_count_window, .measure = measure_count_windows},
     {"early-firing", "tumble, also firing the open windows every millisecond",
      TUMBLE, .build = build_early_firing, .measure = measure_sum},
     {"chained", "tumble, added up again in windows of 10 s",
-     .keys = 1000, .shape = TUMBLING(10000), .build = build_chained, .measure = measure_sum},
+     .shape = TUMBLING(10000), .build = build_chained, .measure = measure_sum},
     {"top", "the ten largest sums in each window of tumble",
      TUMBLE, .build = build_top, .expect = expect_top},
-    {"ingestion-time", "1,000 keys in tumbling windows of 10 ms of ingestion time",
-     .keys = 1000, .shape = TUMBLING(10), .build = build_ingestion_time,
-     .measure = measure_share, .timing_decides_results = true},
-    {"processing-time", "1,000 keys in tumbling windows of 10 ms of processing time",
-     .keys = 1000, .shape = TUMBLING(10), .build = build_processing_time,
-     .measure = measure_share, .timing_decides_results = true},
+    {"fine-slide", "100 keys in windows of 36 s that slide by 1/3600 of that",
+     .recipe.keys = 100, .shape = {.size_ms = 36000, .slide_ms = 10}, .build = build_sum,
+     .measure = measure_sum},
+    {"tiny-windows", "windows of 1 ms, in which each of 200 keys has one record",
+     .recipe = {.keys = 1000000, .key_pattern = KEYS_IN_TURN}, .shape = TUMBLING(1),
+     .build = build_sum, .measure = measure_sum},
+    {"sparse-windows", "windows of 1 ms, with about one record each in all",
+     .recipe = {.events = 2000000, .per_second = 1000}, .shape = TUMBLING(1), .build = build_sum,
+     .measure = measure_sum},
     {0},
 };
 /* clang-format on */

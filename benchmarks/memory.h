@@ -1,0 +1,19 @@
+/* Getting memory, and finding out how much a run takes. */
+#ifndef WEIR_BENCH_MEMORY_H
+#define WEIR_BENCH_MEMORY_H
+
+#include <stddef.h>
+
+/* Zeroed memory. Exits if there is none. */
+void *allocate(size_t count, size_t size);
+
+/* The same, but a child process does not inherit it, so it does not count in the child's peak. */
+void *allocate_unshared(size_t count, size_t size);
+void free_unshared(void *memory, size_t count, size_t size);
+
+/* Forgets the process's peak so far, and returns the bytes that are resident now. Both functions
+ * return NaN where the system does not tell. */
+double restart_peak_memory(void);
+double peak_memory(void);
+
+#endif
