@@ -189,6 +189,23 @@ START_TEST(a_drained_listener_takes_all_that_had_been_sent)
 }
 END_TEST
 
+START_TEST(a_listener_that_is_drained_before_its_first_turn_holds_no_window_back)
+{
+    weir_stream *source = weir_from_listener(job, &reading_type, "0");
+    weir_set_event_time(source, "time", weir_seconds(0));
+    weir_stream *windows = weir_tumbling(source, weir_seconds(10));
+    weir_aggregate(windows, "count", WEIR_COUNT, NULL);
+    weir_discard(weir_side(windows, WEIR_LATE));
+    weir_set_time_unit(weir_to_csv(windows, "out.csv"), WEIR_SECONDS);
+    int client = send_to(weir_listener_port(source), "time,value\n1,0\n12,0\n");
+    weir_job_drain(job);
+    run_job();
+    close(client);
+    assert_file("out.csv",
+                "window_start,window_end,count,firing\n0,10,1,on-time\n10,20,1,cut-short\n");
+}
+END_TEST
+
 void add_source_tests(TCase *tests)
 {
     tcase_add_test(tests, every_kind_of_field_is_read);
@@ -200,4 +217,5 @@ void add_source_tests(TCase *tests)
     tcase_add_test(tests, a_setter_on_the_wrong_stream_is_refused);
     tcase_add_test(tests, builders_accept_what_a_failed_builder_returned);
     tcase_add_test(tests, a_drained_listener_takes_all_that_had_been_sent);
+    tcase_add_test(tests, a_listener_that_is_drained_before_its_first_turn_holds_no_window_back);
 }

@@ -155,6 +155,8 @@ static weir_read_result accept_connections(struct reader *reader, weir_context *
             error = errno;
         }
     }
+    /* A drained split stays as it was, so even at its end this one must not hold time back. */
+    weir_produce_idle(context);
     if (draining && (error == EAGAIN || reader->accepted_in_drain > SOMAXCONN)) {
         return WEIR_READ_END;
     }
@@ -164,7 +166,6 @@ static weir_read_result accept_connections(struct reader *reader, weir_context *
     } else {
         weir_wake_after(context, ACCEPT_RETRY);
     }
-    weir_produce_idle(context);
     return WEIR_READ_WAIT;
 }
 
