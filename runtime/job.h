@@ -23,6 +23,8 @@ struct weir_job {
     _Atomic(struct waker *) wakers;
 
     size_t cores, workers, parallelism, batch_size, channel_capacity;
+    size_t memory_limit; /* 0 for none. */
+    _Atomic size_t memory_charged;
     uint64_t hash_seed;
     pthread_t builder;
 

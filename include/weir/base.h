@@ -32,7 +32,7 @@ typedef enum {
     WEIR_OK,
     WEIR_INVALID,   /* The graph was refused, or a call was misused. */
     WEIR_FAILED,    /* Bad input, a failed system call, or a callback's own failure. */
-    WEIR_NO_MEMORY, /* An allocation failed. */
+    WEIR_NO_MEMORY, /* An allocation failed, or the memory limit was reached. */
     WEIR_CANCELLED, /* weir_job_cancel stopped the job. */
     WEIR_CLOSED,    /* The input takes no more records. */
     WEIR_FULL,      /* The input has no room just now. */

@@ -32,6 +32,12 @@ WEIR_API void weir_job_set_batch_size(weir_job *job, size_t records);
 /* How many packets of batches a channel holds before its sender must wait, from 1. */
 WEIR_API void weir_job_set_channel_capacity(weir_job *job, size_t packets);
 
+/* Fails the job with WEIR_NO_MEMORY, naming the operator that holds most, rather than let its
+ * state, channels, arenas and copies for checkpoints take more than this. The buffers of files and
+ * sockets, and the memory of SQLite and Kafka, are not counted. Call it before building the
+ * graph. */
+WEIR_API void weir_job_set_memory_limit(weir_job *job, size_t bytes);
+
 /* Checks the graph and starts it on the pool. */
 WEIR_API weir_status weir_job_start(weir_job *job);
 

@@ -11,7 +11,8 @@ WEIR_BEGIN_DECLS
 typedef void weir_process_fn(weir_context *context, const void *records, void *const *states,
                              size_t count, void *user);
 
-/* Records come in order of arrival, however far behind the watermark they are. */
+/* Records come in order of arrival, however far behind the watermark they are. Even in a replay,
+ * timing and the batch size decide that order and where event-time timers fall in it. */
 WEIR_API weir_stream *weir_process(weir_stream *keyed, const weir_type *result_type,
                                    size_t state_size, weir_process_fn *process, void *user);
 
@@ -25,6 +26,13 @@ typedef enum { WEIR_EVENT_TIME, WEIR_PROCESSING_TIME } weir_time_domain;
 /* Forgets a key's state once it has had no record for this long and has no timer set. */
 WEIR_API void weir_set_state_expiry(weir_stream *process, weir_time_domain domain,
                                     weir_duration expiry);
+
+typedef void weir_destroy_fn(void *state, void *user);
+
+/* For a state that owns memory: has `destroy` called before Weir lets go of any that is not all
+ * zero. That is when it expires or is cleared, and as its task closes, before the hook of
+ * weir_on_close. Such a state cannot be saved, so a job with checkpoints is refused. */
+WEIR_API void weir_set_state_destructor(weir_stream *process, weir_destroy_fn *destroy);
 
 /* Zeroes the state of the key of record `index` and cancels its timers, freeing their memory. */
 WEIR_API void weir_clear_state(weir_context *context, size_t index);

@@ -2,6 +2,7 @@
 #ifndef WEIR_WEIR_H
 #define WEIR_WEIR_H
 
+#include <weir/arena.h>
 #include <weir/checkpoint.h>
 #include <weir/context.h>
 #include <weir/driver.h>

@@ -52,6 +52,14 @@ static bool is_all_zero(const char *state, size_t size)
     return zeros >= size;
 }
 
+void alarms_destroy_state(const struct processor *processor, char *state)
+{
+    const struct process *process = processor->process;
+    if (process->destroy && !is_all_zero(state, process->state_size)) {
+        process->destroy(state, process->node.user);
+    }
+}
+
 /* A key with no timer whose state is zero is the same as one never seen, so it is removed. */
 static void settle_key(struct processor *processor, char *state)
 {
@@ -189,6 +197,7 @@ static unsigned check_key(struct processor *processor, weir_time_domain domain, 
         return timer;
     }
     if (awaits_expiry(process, alarms, domain) && alarms->expires <= now) {
+        alarms_destroy_state(processor, state);
         table_remove(&processor->table, state);
     } else {
         settle_key(processor, state);
@@ -327,6 +336,7 @@ void weir_clear_state(weir_context *context, size_t index)
     if (!processor) {
         return;
     }
+    alarms_destroy_state(processor, processor->states[index]);
     memset(processor->states[index], 0, processor->process->state_size);
     if (process_has_alarms(processor->process)) {
         alarms_of(processor, processor->states[index])->set = 0;

@@ -79,6 +79,15 @@ void weir_set_ring_at_end(weir_stream *stream)
     }
 }
 
+void weir_set_state_destructor(weir_stream *stream, weir_destroy_fn *destroy)
+{
+    struct process *process = node_of(stream, &process_class, __func__);
+    if (process && NODE_NEEDS(&process->node, destroy)) {
+        process->destroy = destroy;
+        process->node.cannot_checkpoint = "its state has a destructor, so it is not plain bytes";
+    }
+}
+
 static bool check_domain(struct process *process, weir_time_domain domain)
 {
     return (unsigned)domain < DOMAINS ||

@@ -16,6 +16,7 @@ enum { DOMAINS = 2 };
 struct process {
     struct node node;
     weir_process_fn *process;
+    weir_destroy_fn *destroy; /* Or NULL. */
     size_t state_size;
     bool ordered, rings_at_end;
 
@@ -93,6 +94,9 @@ void alarms_settle(struct processor *processor, size_t count);
  * false when the stage must yield. */
 bool alarms_ring(struct processor *processor, weir_time_domain domain, weir_time now,
                  bool may_pause);
+
+/* Calls the user's destructor, if there is one and the state is not empty. */
+void alarms_destroy_state(const struct processor *processor, char *state);
 
 /* One key's state and alarms, in a checkpoint. */
 void alarms_save_key(struct stage *stage, struct archive *archive, char *state);

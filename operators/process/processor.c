@@ -219,6 +219,14 @@ static void restore(struct stage *stage, struct cursor *cursor)
     load_waiting(stage, cursor, &processor->waiting);
 }
 
+static void close_processor(struct stage *stage)
+{
+    const struct processor *processor = (const struct processor *)stage;
+    for (size_t i = 0; processor->process->destroy && i < processor->table.count; i++) {
+        alarms_destroy_state(processor, table_value_at(&processor->table, i));
+    }
+}
+
 const struct stage_class processor_class = {
     .size = sizeof(struct processor),
     .open = open_processor,
@@ -227,4 +235,5 @@ const struct stage_class processor_class = {
     .poll = poll_clock,
     .save = save,
     .restore = restore,
+    .close = close_processor,
 };

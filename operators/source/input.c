@@ -301,6 +301,7 @@ weir_input *weir_add_input(weir_stream *stream)
     items[list->count++] = input;
     job->open_inputs++;
     input->job = input->memory.job = job;
+    input->memory.owner = &source->node;
     input->source = source;
     sem_init(&input->room, 0, 0);
     input->waker.wake = wake_pusher;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/mman.h>
 
-#include <weir/job.h>
+#include "runtime/budget.h"
 
 /* Cells would hide overruns from AddressSanitizer, and ThreadSanitizer loses track of pages that
  * move. */
@@ -20,26 +20,22 @@
 enum {
     CELL_STEP = 32,
     LARGEST_CELL = SANITIZED ? 0 : CELL_STEP * MEMORY_SIZE_CLASSES,
-    SLAB_SIZE = 16 << 10,
+    FIRST_SLAB_SIZE = 1 << 10,
+    LARGEST_SLAB_SIZE = 16 << 10,
     HUGE_PAGE = 2 << 20,
-    FIRST_CHUNK_SIZE = 112,
-    ARENA_ALIGNMENT = 16,
 };
-
-/* Far beyond any machine, and small enough that adding a header cannot overflow. */
-#define LARGEST_BLOCK (SIZE_MAX / 4)
 
 struct block {
     alignas(CACHE_LINE) struct block *next;
     struct block **link; /* Whatever points at this block. */
     size_t mapped_size;  /* 0 if it came from the C library. */
+    size_t charged;      /* To the job's budget. */
 };
 
 /* Fresh pages are zero and cost nothing until touched. Huge ones spare large tables most of their
  * page faults and TLB misses. */
 static struct block *map_block(size_t size)
 {
-    size = round_up(size, HUGE_PAGE);
     struct block *block =
         mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (block == MAP_FAILED) {
@@ -64,25 +60,45 @@ static void link_block(struct block *block)
     }
 }
 
+/* Sets `*charged` to what must be refunded. */
+static bool charge(struct memory *memory, size_t size, size_t *charged)
+{
+    *charged = budget_applies(memory) ? size : 0;
+    return *charged == 0 || budget_charge(memory, size);
+}
+
+static void refund(struct memory *memory, size_t charged)
+{
+    if (charged > 0) {
+        budget_refund(memory, charged);
+    }
+}
+
 static void *new_block(struct memory *memory, size_t size)
 {
-    struct block *block = NULL;
-    if (size <= LARGEST_BLOCK) {
-        size += sizeof *block;
-        block = size >= HUGE_PAGE / 2 ? map_block(size) : allocate_block(size);
-    }
-    if (!block) {
-        weir_job_fail(memory->job, WEIR_NO_MEMORY, "out of memory");
+    size = min_size(size, MEMORY_LARGEST) + sizeof(struct block);
+    bool is_large = size >= HUGE_PAGE / 2;
+    size = is_large ? round_up(size, HUGE_PAGE) : size;
+    size_t charged = 0;
+    if (!charge(memory, size, &charged)) {
         return NULL;
     }
+    struct block *block = is_large ? map_block(size) : allocate_block(size);
+    if (!block) {
+        refund(memory, charged);
+        budget_report_shortage(memory);
+        return NULL;
+    }
+    block->charged = charged;
     block->next = memory->blocks;
     block->link = &memory->blocks;
     link_block(block);
     return block + 1;
 }
 
-static void free_block(struct block *block)
+static void free_block(struct memory *memory, struct block *block)
 {
+    refund(memory, block->charged);
     if (block->mapped_size) {
         munmap(block, block->mapped_size);
     } else {
@@ -110,12 +126,15 @@ static void *new_cell(struct memory *memory, size_t size)
     }
     size = round_up(size, CELL_STEP);
     if (memory->slab_left < size) {
-        char *slab = new_block(memory, SLAB_SIZE);
+        /* Slabs start small, because most accounts of a wide job hold little. */
+        size_t slab_size =
+            min_size(max_size(2 * memory->slab_size, FIRST_SLAB_SIZE), LARGEST_SLAB_SIZE);
+        char *slab = new_block(memory, slab_size);
         if (!slab) {
             return NULL;
         }
         memory->slab = slab;
-        memory->slab_left = SLAB_SIZE;
+        memory->slab_left = memory->slab_size = slab_size;
     }
     memory->slab_left -= size;
     return memory->slab + memory->slab_left;
@@ -135,17 +154,9 @@ noreturn void memory_escape(struct memory *memory)
     longjmp(*memory->escape, 1);
 }
 
-static void *or_escape(struct memory *memory, void *bytes)
-{
-    if (!bytes) {
-        memory_escape(memory);
-    }
-    return bytes;
-}
-
 void *memory_get(struct memory *memory, size_t size)
 {
-    return or_escape(memory, memory_try(memory, size));
+    return memory_or_escape(memory, memory_try(memory, size));
 }
 
 void memory_put(struct memory *memory, void *bytes, size_t size)
@@ -165,7 +176,7 @@ void memory_put(struct memory *memory, void *bytes, size_t size)
     if (block->next) {
         block->next->link = block->link;
     }
-    free_block(block);
+    free_block(memory, block);
 }
 
 void memory_release(struct memory *memory)
@@ -174,7 +185,7 @@ void memory_release(struct memory *memory)
     memory->blocks = NULL;
     while (block) {
         struct block *next = block->next;
-        free_block(block);
+        free_block(memory, block);
         block = next;
     }
 }
@@ -184,14 +195,20 @@ void memory_release(struct memory *memory)
 static void *remap(struct memory *memory, void *bytes, size_t size, size_t new_size)
 {
     struct block *block = (struct block *)bytes - 1;
-    if (SANITIZED || is_cell(size) || !block->mapped_size || new_size > LARGEST_BLOCK) {
+    if (SANITIZED || is_cell(size) || !block->mapped_size || new_size > MEMORY_LARGEST) {
         return NULL;
     }
     size_t mapped_size = round_up(sizeof *block + new_size, HUGE_PAGE);
-    block = mremap(block, block->mapped_size, mapped_size, MREMAP_MAYMOVE);
-    if (block == MAP_FAILED) {
+    size_t charged = 0;
+    if (!charge(memory, mapped_size - block->mapped_size, &charged)) {
         return NULL;
     }
+    block = mremap(block, block->mapped_size, mapped_size, MREMAP_MAYMOVE);
+    if (block == MAP_FAILED) {
+        refund(memory, charged);
+        return NULL;
+    }
+    block->charged += charged;
     block->mapped_size = mapped_size;
     link_block(block);
     gauge_add(&memory->bytes, (int64_t)(new_size - size));
@@ -213,7 +230,7 @@ static void *try_extend(struct memory *memory, void *bytes, size_t size, size_t 
 
 void *memory_extend(struct memory *memory, void *bytes, size_t size, size_t new_size)
 {
-    return or_escape(memory, try_extend(memory, bytes, size, new_size));
+    return memory_or_escape(memory, try_extend(memory, bytes, size, new_size));
 }
 
 void *memory_try_grow(struct memory *memory, void *items, size_t item_size, size_t *capacity,
@@ -235,55 +252,5 @@ void *memory_try_grow(struct memory *memory, void *items, size_t item_size, size
 void *memory_grow(struct memory *memory, void *items, size_t item_size, size_t *capacity,
                   size_t needed)
 {
-    return or_escape(memory, memory_try_grow(memory, items, item_size, capacity, needed));
-}
-
-struct arena_chunk {
-    struct arena_chunk *older;
-    size_t size;
-    alignas(ARENA_ALIGNMENT) char bytes[];
-};
-
-void *arena_try(struct arena *arena, struct memory *memory, size_t size)
-{
-    size = round_up(min_size(size, LARGEST_BLOCK), ARENA_ALIGNMENT);
-    struct arena_chunk *chunk = arena->chunk;
-    if (!chunk || chunk->size - arena->used < size) {
-        size_t room = max_size(size, chunk ? 2 * chunk->size : FIRST_CHUNK_SIZE);
-        chunk = memory_try(memory, sizeof *chunk + room);
-        if (!chunk) {
-            return NULL;
-        }
-        chunk->older = arena->chunk;
-        chunk->size = room;
-        arena->chunk = chunk;
-        arena->used = 0;
-    }
-    arena->used += size;
-    return chunk->bytes + arena->used - size;
-}
-
-void *arena_get(struct arena *arena, struct memory *memory, size_t size)
-{
-    return or_escape(memory, arena_try(arena, memory, size));
-}
-
-/* Keeps the newest chunk, which is the largest, so a steady load soon stops allocating. */
-void arena_reset(struct arena *arena, struct memory *memory)
-{
-    arena->used = 0;
-    while (arena->chunk && arena->chunk->older) {
-        struct arena_chunk *older = arena->chunk->older;
-        arena->chunk->older = older->older;
-        memory_put(memory, older, sizeof *older + older->size);
-    }
-}
-
-void arena_free(struct arena *arena, struct memory *memory)
-{
-    arena_reset(arena, memory);
-    if (arena->chunk) {
-        memory_put(memory, arena->chunk, sizeof *arena->chunk + arena->chunk->size);
-    }
-    *arena = (struct arena){0};
+    return memory_or_escape(memory, memory_try_grow(memory, items, item_size, capacity, needed));
 }

@@ -15,14 +15,18 @@
 
 enum { MEMORY_SIZE_CLASSES = 16 };
 
+/* Far beyond any machine, and small enough that adding a header cannot overflow. */
+#define MEMORY_LARGEST (SIZE_MAX / 4)
+
 struct memory {
     weir_job *job;
+    struct node *owner; /* The operator that messages name, or NULL. */
     jmp_buf *escape;
     gauge bytes;
     struct block *blocks;
     void *free_cells[MEMORY_SIZE_CLASSES];
     char *slab;
-    size_t slab_left;
+    size_t slab_size, slab_left;
 };
 
 /* Zeroed, and aligned to 16 bytes, or to a cache line if `size` is over 512. */
@@ -36,6 +40,15 @@ void memory_put(struct memory *memory, void *bytes, size_t size);
 void *memory_extend(struct memory *memory, void *bytes, size_t size, size_t new_size);
 
 noreturn void memory_escape(struct memory *memory);
+
+static inline void *memory_or_escape(struct memory *memory, void *bytes)
+{
+    if (!bytes) {
+        memory_escape(memory);
+    }
+    return bytes;
+}
+
 void memory_release(struct memory *memory);
 
 /* Returns the array `items`, moved if need be so that `*capacity` is at least `needed`. */
@@ -52,24 +65,5 @@ void *memory_grow(struct memory *memory, void *items, size_t item_size, size_t *
                                                 &(array).capacity, (array).count + 1))        \
            : (void)0,                                                                         \
        &(array).items[(array).count++]))
-
-/* Short-lived bytes that never move, and are all given up at once. */
-struct arena {
-    struct arena_chunk *chunk;
-    size_t used;
-};
-
-/* Not zeroed. Aligned to 16 bytes. */
-void *arena_try(struct arena *arena, struct memory *memory, size_t size);
-void *arena_get(struct arena *arena, struct memory *memory, size_t size);
-
-/* Gives back what was taken since `saved` was copied from the arena. */
-static inline void arena_rewind(struct arena *arena, struct arena saved)
-{
-    arena->used = arena->chunk == saved.chunk ? saved.used : 0;
-}
-
-void arena_reset(struct arena *arena, struct memory *memory);
-void arena_free(struct arena *arena, struct memory *memory);
 
 #endif

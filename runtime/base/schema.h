@@ -6,8 +6,8 @@
 
 #include <weir/type.h>
 
+#include "runtime/base/arena.h"
 #include "runtime/base/column.h"
-#include "runtime/base/memory.h"
 
 struct schema {
     weir_type type;

@@ -50,7 +50,7 @@ struct stage_class {
     /* For tracers: adds the record's windows and its deadline to a verdict. */
     void (*explain)(struct stage *stage, weir_trace_verdict *verdict);
 
-    /* When the task stops for any reason. It must not allocate or emit. */
+    /* When the task stops for any reason, before the user's hook. It must not allocate or emit. */
     void (*close)(struct stage *stage);
 };
 

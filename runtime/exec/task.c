@@ -25,7 +25,8 @@ void task_init(struct task *task, weir_job *job, size_t index)
 void task_add_stage(struct task *task, struct stage *stage)
 {
     stage->task = task;
-    stage->memory = (struct memory){.job = task->job, .escape = &task->escape};
+    stage->memory =
+        (struct memory){.job = task->job, .owner = stage->node, .escape = &task->escape};
     stage->batch_size = task->job->batch_size;
     stage->incoming = stage->outgoing = MARK_FIRST;
     stage->context.stage = stage;
@@ -34,6 +35,7 @@ void task_add_stage(struct task *task, struct stage *stage)
     stage->previous = task->tail;
     *(task->tail ? &task->tail->next : &task->head) = stage;
     task->tail = stage;
+    task->memory.owner = task->head->node;
     task->background = task->head->node->background;
 }
 
@@ -102,10 +104,10 @@ static void close_stages(struct task *task)
 {
     for (struct stage *stage = task->head; stage; stage = stage->next) {
         if (stage->opened) {
-            call_hook(stage, stage->node->on_close);
             if (stage->class->close) {
                 stage->class->close(stage);
             }
+            call_hook(stage, stage->node->on_close);
         }
     }
 }

@@ -107,6 +107,8 @@ struct node {
     weir_observer_fn *observe;
     void *observer;
 
+    _Atomic size_t charged; /* Its share of the memory that counts towards a limit. */
+
     /* For checkpoints. */
     struct description *descriptions;
     const char *cannot_checkpoint; /* Why not, or NULL. */

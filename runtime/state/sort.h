@@ -2,7 +2,7 @@
 #ifndef RUNTIME_SORT_H
 #define RUNTIME_SORT_H
 
-#include "runtime/base/memory.h"
+#include "runtime/base/arena.h"
 #include "runtime/base/stamp.h"
 
 /* The positions of the stamps in rising order, in `arena`. `count` is from 1 to UINT32_MAX. */

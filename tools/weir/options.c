@@ -86,6 +86,7 @@ static const struct {
 
     OPTION(OPTION_WORKERS, "workers", "N", "threads (default: one a core)", .heading = "Running"),
     OPTION(OPTION_PARALLELISM, "parallelism", "N", "tasks an operator (default: one a worker)"),
+    OPTION(OPTION_MEMORY_LIMIT, "memory-limit", "SIZE", "fail rather than hold more: 500M, 2G"),
     OPTION(OPTION_QUIET, "quiet", NULL, "no progress, watermarks or summary"),
     OPTION(OPTION_HELP, "help", NULL, "print this and exit"),
 #undef OPTION

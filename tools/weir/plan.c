@@ -348,6 +348,10 @@ void plan_job(weir_job *job, const struct options *options, struct report *repor
                         .report = report,
                         .window = options_window(options)};
     plan_threads(job, options);
+    if (plan.text[OPTION_MEMORY_LIMIT]) {
+        weir_job_set_memory_limit(
+            job, value_bytes(job, OPTION_MEMORY_LIMIT, plan.text[OPTION_MEMORY_LIMIT]));
+    }
     plan_checkpoints(job, plan.text);
     choose_fields(&plan);
     plan.source = source_open(options, &plan.record, plan.time_field);

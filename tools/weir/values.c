@@ -51,6 +51,22 @@ size_t value_count(weir_job *job, enum option_id id, const char *text, size_t mo
     return (size_t)count;
 }
 
+size_t value_bytes(weir_job *job, enum option_id id, const char *text)
+{
+    static const struct word shifts[] = {
+        {"K", 10},  {"KB", 10},  {"KiB", 10}, {"M", 20},  {"MB", 20},  {"MiB", 20}, {"G", 30},
+        {"GB", 30}, {"GiB", 30}, {"T", 40},   {"TB", 40}, {"TiB", 40}, {NULL, 0}};
+    char *unit = NULL;
+    double number = strtod(text, &unit);
+    const struct word *shift = find_word(shifts, unit + strspn(unit, " "));
+    double bytes = shift ? number * (double)(UINT64_C(1) << shift->value) : 0;
+    if (!isdigit((unsigned char)*text) || bytes < 1 || bytes >= (double)SIZE_MAX) {
+        refuse(job, id, text, "a size with a unit, such as 500M or 1.5G");
+        return 1;
+    }
+    return (size_t)bytes;
+}
+
 char value_character(weir_job *job, enum option_id id, const char *text)
 {
     static const struct word names[] = {{"tab", '\t'},  {"\\t", '\t'},      {"space", ' '},

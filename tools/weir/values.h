@@ -13,6 +13,7 @@ enum sign_rule { ANY_SIGN, NOT_NEGATIVE, POSITIVE };
 weir_duration value_duration(weir_job *job, enum option_id id, const char *text,
                              enum sign_rule rule);
 size_t value_count(weir_job *job, enum option_id id, const char *text, size_t most);
+size_t value_bytes(weir_job *job, enum option_id id, const char *text);
 char value_character(weir_job *job, enum option_id id, const char *text);
 weir_unit value_unit(weir_job *job, enum option_id id, const char *text);
 weir_format value_format(weir_job *job, enum option_id id, const char *text);

@@ -22,6 +22,7 @@ bool decode(const struct decoder *decoder, weir_str text, bool final, struct dec
     out->skipped_lines = -1;
     out->consumed = 0;
     out->lines = 0;
+    out->strings.owner = decoder->schema->source;
     string_pool_clear(&out->strings);
     if (decoder->layout->is_json) {
         json_decode(decoder, text, out);

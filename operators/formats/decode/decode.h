@@ -27,6 +27,7 @@ struct target {
 };
 
 struct schema {
+    const weir_stream *source; /* Owns the strings that are decoded. */
     size_t record_size;
     bool has_gaps; /* Some bytes of a record belong to no field, and must be zeroed. */
     struct target *targets;

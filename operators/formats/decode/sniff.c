@@ -121,6 +121,7 @@ enum sniff_outcome sniff(const struct schema *schema, weir_format format, weir_s
     decoder->numbers.stated = schema->decimal_mark != '\0';
     enum sniff_outcome outcome = SNIFF_NO_MEMORY;
     if (sniffed->layout && decoder->columns) {
+        sniffed->layout->strings.owner = schema->source;
         sniffed->layout->dialect.newline = newline;
         outcome = sniff_text(format, text, ended, sniffed, problem);
     }

@@ -111,6 +111,7 @@ weir_stream *reader_connect(struct reader *reader, const weir_type *type, size_t
 void reader_fix_schema(struct reader *reader)
 {
     const struct endpoint *endpoint = &reader->endpoint;
+    reader->schema.source = endpoint->stream;
     reader->schema.delimiter = endpoint->delimiter;
     for (size_t i = 0; i < reader->schema.target_count; i++) {
         struct target *target = &reader->schema.targets[i];

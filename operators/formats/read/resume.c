@@ -119,6 +119,7 @@ static bool load_layout(struct reader *reader, weir_str *saved)
     if (!layout) {
         return false;
     }
+    layout->strings.owner = reader->endpoint.stream;
     layout->is_json = saved_number(saved);
     layout->dialect.delimiter = (char)saved_number(saved);
     layout->dialect.newline = (char)saved_number(saved);

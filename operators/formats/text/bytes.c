@@ -4,12 +4,6 @@
 
 #define LEAST_CAPACITY 256
 
-struct string_block {
-    struct string_block *older;
-    size_t capacity;
-    char data[];
-};
-
 bool bytes_grow(struct bytes *bytes, size_t more)
 {
     size_t capacity = bytes->length + more + LEAST_CAPACITY;
@@ -42,21 +36,12 @@ void bytes_drop(struct bytes *bytes, size_t count)
 
 char *string_pool_take(struct string_pool *pool, size_t size)
 {
-    struct string_block *block = pool->newest;
-    if (!block || block->capacity - pool->used < size) {
-        size_t capacity = size + (block ? 2 * block->capacity : LEAST_CAPACITY);
-        block = malloc(sizeof *block + capacity);
-        if (!block) {
-            pool->failed = true;
-            return NULL;
-        }
-        block->older = pool->newest;
-        block->capacity = capacity;
-        pool->newest = block;
-        pool->used = 0;
+    if (!pool->arena) {
+        pool->arena = weir_arena_new(pool->owner);
     }
-    pool->used += size;
-    return block->data + pool->used - size;
+    char *room = weir_arena_take(pool->arena, size);
+    pool->failed |= !room;
+    return room;
 }
 
 weir_str string_pool_copy(struct string_pool *pool, weir_str text)
@@ -72,20 +57,8 @@ weir_str string_pool_copy(struct string_pool *pool, weir_str text)
     return (weir_str){copy, text.length};
 }
 
-/* Keeps the newest block, which is the largest, so that a pool in steady use does not allocate. */
-void string_pool_clear(struct string_pool *pool)
-{
-    while (pool->newest && pool->newest->older) {
-        struct string_block *older = pool->newest->older;
-        pool->newest->older = older->older;
-        free(older);
-    }
-    pool->used = 0;
-}
-
 void string_pool_free(struct string_pool *pool)
 {
-    string_pool_clear(pool);
-    free(pool->newest);
+    weir_arena_free(pool->arena);
     *pool = (struct string_pool){0};
 }

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include <weir/arena.h>
 #include <weir/type.h>
 
 /* This many bytes past the capacity can be read, so that parsers may load whole vectors. */
@@ -69,18 +70,25 @@ static inline void bytes_swap(struct bytes *a, struct bytes *b)
 void bytes_drop(struct bytes *bytes, size_t count);
 
 struct string_pool {
-    struct string_block *newest;
-    size_t used;
+    const weir_stream *owner; /* Whose memory it counts as, or NULL. Set it before the first use. */
+    weir_arena *arena;
     bool failed;
 };
 
-/* Unaligned room that lasts until the pool is cleared, or NULL. */
+/* Room that lasts until the pool is cleared, or NULL. */
 char *string_pool_take(struct string_pool *pool, size_t size);
 
 /* A copy with a NUL after it. It is missing if memory ran out. */
 weir_str string_pool_copy(struct string_pool *pool, weir_str text);
 
-void string_pool_clear(struct string_pool *pool);
+/* A sink calls this for each record, and most never use the pool. */
+static inline void string_pool_clear(struct string_pool *pool)
+{
+    if (pool->arena) {
+        weir_arena_clear(pool->arena);
+    }
+}
+
 void string_pool_free(struct string_pool *pool);
 
 #endif

@@ -128,6 +128,7 @@ struct cells *cells_new(struct writer *writer)
     struct cells *cells = calloc(1, sizeof *cells);
     if (cells) {
         cells->writer = writer;
+        cells->strings.owner = writer->endpoint.stream;
         cells->names = writer_columns(writer, &cells->count);
         cells->times = calloc(cells->count + 1, sizeof *cells->times);
     }
@@ -349,9 +350,7 @@ static bool take_row(struct cells *cells, const weir_row *row)
 bool cells_take(struct cells *cells, const void *record)
 {
     bool taken = true;
-    if (cells->strings.used > 0) {
-        string_pool_clear(&cells->strings);
-    }
+    string_pool_clear(&cells->strings);
     if (cells->writer->rows_of) {
         taken = take_row(cells, row_of(cells, record));
     } else {
