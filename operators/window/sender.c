@@ -10,7 +10,7 @@
 
 /* In batches, so that small batches exercise all this with little input. */
 enum {
-    MOST_HELD = 256,     /* Entries. Beyond this the tables fall out of the cache. */
+    MOST_HELD = 32,      /* Entries. Beyond this the tables fall out of the cache. */
     LEAST_EVIDENCE = 16, /* Records sent as partials, before their worth is judged. */
     FIRST_PAUSE = 2048,
     LONGEST_PAUSE = 64 * FIRST_PAUSE,
