@@ -18,6 +18,11 @@ struct checkpoints {
     int64_t interval;
     struct archive identity;
 
+    /* The operators at the end of the graph that take only rejected rows. They may change between
+     * runs until they have had one, so that a job that stopped at a bad row can go on. */
+    size_t tail;        /* The number of the first, or 0 if there are none. */
+    size_t tail_offset; /* Where their lines start in the identity. */
+
     _Atomic uint64_t requested;
     _Atomic bool wanted;
     _Atomic uint64_t figures[WEIR_CHECKPOINT_LONGEST_PAUSE + 1];
@@ -50,6 +55,9 @@ static inline bool node_takes_part(const struct node *node)
 
 /* Describes the planned job, or refuses it if some operator cannot take part. */
 bool identity_build(struct checkpoints *checkpoints);
+
+/* Whether the job differs from the one that `saved` describes, but only in its tail. */
+bool identity_has_new_tail(const struct checkpoints *checkpoints, weir_str saved);
 
 /* Fails the job unless it is the one that `saved` describes. */
 bool identity_check(struct checkpoints *checkpoints, weir_str saved);

@@ -99,6 +99,19 @@ static void add_outputs(struct archive *identity, const struct node *node)
     }
 }
 
+static bool takes_only_rejections(const struct node *node, size_t tail)
+{
+    for (size_t i = 0; i < node->input_count; i++) {
+        for (size_t t = 0; t < node->inputs[i]->tap_count; t++) {
+            const struct tap *tap = &node->inputs[i]->taps[t];
+            if (tap->port != SIDE_PORT(WEIR_REJECTED) && (!tail || tap->node->saved_as < tail)) {
+                return false;
+            }
+        }
+    }
+    return node->input_count > 0;
+}
+
 bool identity_build(struct checkpoints *checkpoints)
 {
     weir_job *job = checkpoints->node.job;
@@ -113,6 +126,12 @@ bool identity_build(struct checkpoints *checkpoints)
             node_refuse(node, "the job has checkpoints, but %s", node->cannot_checkpoint);
         }
         node->saved_as = ++number;
+        if (!takes_only_rejections(node, checkpoints->tail)) {
+            checkpoints->tail = 0;
+        } else if (!checkpoints->tail) {
+            checkpoints->tail = number;
+            checkpoints->tail_offset = identity->size;
+        }
         for (const struct description *at = node->descriptions; at; at = at->next) {
             add_line(identity, node, "%s", at->text);
         }
@@ -132,6 +151,23 @@ static weir_str next_line(weir_str *lines)
     size_t used = min_size(line.length + 1, lines->length);
     *lines = (weir_str){lines->data + used, lines->length - used};
     return line;
+}
+
+bool identity_has_new_tail(const struct checkpoints *checkpoints, weir_str saved)
+{
+    const struct archive *own = &checkpoints->identity;
+    size_t offset = checkpoints->tail_offset;
+    if (!checkpoints->tail || saved.length < offset ||
+        memcmp(saved.data, own->bytes, offset) != 0 ||
+        (saved.length == own->size && memcmp(saved.data, own->bytes, own->size) == 0)) {
+        return false;
+    }
+    /* The saved job's next line must not be a further one about the operator before. */
+    char number[sizeof " 18446744073709551615: "];
+    size_t length = (size_t)snprintf(number, sizeof number, " %zu: ", checkpoints->tail);
+    weir_str rest = {saved.data + offset, saved.length - offset};
+    weir_str line = next_line(&rest);
+    return saved.length == offset || memmem(line.data, line.length, number, length);
 }
 
 bool identity_check(struct checkpoints *checkpoints, weir_str saved)

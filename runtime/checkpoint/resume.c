@@ -15,12 +15,17 @@ static struct saved_node *saved_node(weir_job *job, size_t number)
     return NULL;
 }
 
-static bool deal_part(weir_job *job, struct cursor *cursor)
+/* Operators from number `fresh` on start with nothing, here and below. */
+static bool deal_part(weir_job *job, struct cursor *cursor, size_t fresh)
 {
     struct part part;
     bool is_sender;
     int64_t stats[WEIR_STAT_STATE_BYTES];
-    struct saved_node *saved = saved_node(job, part_read(cursor, &part, &is_sender, stats));
+    size_t number = part_read(cursor, &part, &is_sender, stats);
+    if (number >= fresh) {
+        return !cursor->overrun;
+    }
+    struct saved_node *saved = saved_node(job, number);
     if (!saved || cursor->overrun) {
         return false;
     }
@@ -47,15 +52,15 @@ static int compare_parts(const void *first, const void *second)
                               : (a->task > b->task) - (a->task < b->task);
 }
 
-static bool deal_parts(weir_job *job, struct cursor *cursor)
+static bool deal_parts(weir_job *job, struct cursor *cursor, size_t fresh)
 {
     while (cursor->left > 0) {
-        if (!deal_part(job, cursor)) {
+        if (!deal_part(job, cursor, fresh)) {
             return false;
         }
     }
     for (struct node *node = job->first_node; node; node = node->next) {
-        if (!node_takes_part(node)) {
+        if (!node_takes_part(node) || node->saved_as >= fresh) {
             continue;
         }
         if (!node->saved || node->saved->count == 0) {
@@ -69,6 +74,19 @@ static bool deal_parts(weir_job *job, struct cursor *cursor)
     return !cursor->overrun;
 }
 
+static bool has_had_records(struct cursor parts, size_t from_number)
+{
+    while (parts.left > 0 && !parts.overrun) {
+        struct part part;
+        bool is_sender;
+        int64_t stats[WEIR_STAT_STATE_BYTES];
+        if (part_read(&parts, &part, &is_sender, stats) >= from_number && stats[WEIR_STAT_IN] > 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool resume_from(struct checkpoints *checkpoints, weir_str body)
 {
     weir_job *job = checkpoints->node.job;
@@ -76,10 +94,13 @@ static bool resume_from(struct checkpoints *checkpoints, weir_str body)
     job->hash_seed = cursor_number(&cursor); /* Long keys were saved with their hashes. */
     checkpoints->saved_clock = cursor_time(&cursor);
     bool finished = cursor_number(&cursor) != 0;
-    if (!identity_check(checkpoints, cursor_text(&cursor))) {
+    weir_str identity = cursor_text(&cursor);
+    bool has_new_tail = !finished && identity_has_new_tail(checkpoints, identity) &&
+                        !has_had_records(cursor, checkpoints->tail);
+    if (!has_new_tail && !identity_check(checkpoints, identity)) {
         return false;
     }
-    if (!deal_parts(job, &cursor)) {
+    if (!deal_parts(job, &cursor, has_new_tail ? checkpoints->tail : SIZE_MAX)) {
         weir_job_fail(job, WEIR_FAILED, "the checkpoint in %s is malformed",
                       checkpoints->shelf.path);
         return false;

@@ -213,7 +213,8 @@ void snapshot_restore(struct task *task)
         return;
     }
     for (struct stage *stage = task->head; stage && task->index == 0; stage = stage->next) {
-        for (size_t kind = 0; !stage->outlet && kind < WEIR_STAT_STATE_BYTES; kind++) {
+        for (size_t kind = 0; !stage->outlet && stage->node->saved && kind < WEIR_STAT_STATE_BYTES;
+             kind++) {
             gauge_add(&stage->stats[kind], stage->node->saved->stats[kind]);
         }
     }
