@@ -224,6 +224,42 @@ static void serve_events_in_background(rd_kafka_t *handle)
     rd_kafka_queue_destroy(events);
 }
 
+static void close_client(weir_job *job, void *user)
+{
+    (void)job;
+    struct client *client = user;
+    if (client->topic) {
+        rd_kafka_topic_destroy(client->topic);
+    }
+    if (client->handle) {
+        rd_kafka_destroy(client->handle);
+    }
+}
+
+/* Brokers go by many names, so only a cluster's id tells that two URLs are one topic. */
+static bool form_a_loop(const struct client *a, const struct client *b)
+{
+    bool same_cluster = a->cluster && b->cluster ? strcmp(a->cluster, b->cluster) == 0
+                                                 : strcmp(a->url, b->url) == 0;
+    return same_cluster && strcmp(a->topic_name, b->topic_name) == 0 &&
+           rd_kafka_type(a->handle) != rd_kafka_type(b->handle);
+}
+
+static bool join_other_clients(struct client *client)
+{
+    char *id = rd_kafka_clusterid(client->handle, 0);
+    client->cluster = id ? weir_job_strdup(client->job, id) : NULL;
+    rd_kafka_mem_free(client->handle, id);
+    for (struct client *other = weir_job_find(client->job, close_client); other != client;
+         other = other->next) {
+        other->next = other->next ? other->next : client;
+        if (form_a_loop(client, other)) {
+            return client_fail(client, WEIR_INVALID, "a topic cannot be both input and output");
+        }
+    }
+    return client_is_wanted(client);
+}
+
 bool client_open(struct client *client, weir_job *job, rd_kafka_type_t type, const char *url,
                  const weir_kafka_client *options, const struct property *properties)
 {
@@ -232,7 +268,7 @@ bool client_open(struct client *client, weir_job *job, rd_kafka_type_t type, con
                               .notice_user = options->user,
                               .lock = PTHREAD_MUTEX_INITIALIZER};
     const char *brokers = take_url(client, url);
-    if (!brokers) {
+    if (!brokers || !weir_job_on(job, WEIR_JOB_FREED, close_client, client)) {
         return false;
     }
     char complaint[CLIENT_TEXT_SIZE] = "";
@@ -249,15 +285,6 @@ bool client_open(struct client *client, weir_job *job, rd_kafka_type_t type, con
     if (!client->topic) {
         return client_fail(client, WEIR_INVALID, "%s", rd_kafka_err2str(rd_kafka_last_error()));
     }
-    return client_insist(client, ask_partition_count, &client->partition_count);
-}
-
-void client_close(struct client *client)
-{
-    if (client->topic) {
-        rd_kafka_topic_destroy(client->topic);
-    }
-    if (client->handle) {
-        rd_kafka_destroy(client->handle);
-    }
+    return client_insist(client, ask_partition_count, &client->partition_count) &&
+           join_other_clients(client);
 }

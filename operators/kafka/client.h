@@ -21,6 +21,8 @@ struct client {
     rd_kafka_t *handle;
     rd_kafka_topic_t *topic;
     int32_t partition_count; /* When it was opened. */
+    const char *cluster;     /* Its id, or NULL if the brokers give none. */
+    struct client *next;     /* Of the job's. */
 
     weir_kafka_notice_fn *notice;
     void *notice_user;
@@ -39,10 +41,10 @@ struct property {
     enum { BY_DEFAULT, ALWAYS } when; /* Before the user's file, or after it. */
 };
 
-/* Connects, and learns how many partitions the topic has. It is to be closed even if this fails. */
+/* Connects, and learns how many partitions the topic has. Even if this fails, it is
+ * closed as the job is freed, after the hooks that were registered before. */
 bool client_open(struct client *client, weir_job *job, rd_kafka_type_t type, const char *url,
                  const weir_kafka_client *options, const struct property *properties);
-void client_close(struct client *client);
 
 /* Fails the job with the URL and a message that has no secrets in it. Returns false. */
 bool client_fail(const struct client *client, weir_status status, const char *format, ...)

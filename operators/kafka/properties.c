@@ -91,7 +91,10 @@ bool properties_load(weir_job *job, const char *path, rd_kafka_conf_t *conf,
         take_line(job, path, number, line + byte_order_mark, conf, secrets);
     }
     if (!file || ferror(file)) {
-        weir_job_fail(job, WEIR_FAILED, "%s: %s", path, strerrordesc_np(errno));
+        weir_job_fail(job, WEIR_FAILED,
+                      "cannot read the file of Kafka properties: %s (its name is left out, in case "
+                      "a secret was given in its place)",
+                      strerrordesc_np(errno));
     }
     if (file) {
         fclose(file);

@@ -212,7 +212,6 @@ static void free_sink(weir_job *job, void *user)
     (void)job;
     struct sink *sink = user;
     weir_encoder_free(sink->encoder);
-    client_close(&sink->client);
 }
 
 weir_stream *weir_to_kafka(weir_stream *stream, const char *url,

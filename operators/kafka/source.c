@@ -143,7 +143,6 @@ static void free_source(weir_job *job, void *user)
     }
     free((void *)source->partitions);
     placement_free(&source->placement);
-    client_close(&source->client);
 }
 
 /* ---- Building ---- */
@@ -191,15 +190,6 @@ static bool divide_partitions(struct source *source)
     return source->partitions || client_fail(client, WEIR_NO_MEMORY, "out of memory");
 }
 
-/* Offsets mean nothing in another cluster's topic of the same name. Its brokers may move, though.
- */
-static void describe_cluster(const struct source *source)
-{
-    char *id = rd_kafka_clusterid(source->client.handle, 0);
-    weir_describe(source->stream, "in cluster %s", id ? id : "unknown");
-    rd_kafka_mem_free(source->client.handle, id);
-}
-
 static void configure_stream(struct source *source)
 {
     const weir_kafka_source_options *options = &source->options;
@@ -210,7 +200,9 @@ static void configure_stream(struct source *source)
                   options->instance.number, options->instance.count,
                   options->timestamp_field ? ", with timestamps" : "",
                   source_follows_writers(source) ? ", following its writers" : "");
-    describe_cluster(source);
+    /* Offsets mean nothing in another cluster's topic of the same name. */
+    weir_describe(stream, "in cluster %s",
+                  source->client.cluster ? source->client.cluster : "unknown");
     if (options->timestamp_field) {
         weir_omit_field(stream, options->timestamp_field);
     }

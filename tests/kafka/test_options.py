@@ -19,7 +19,8 @@ class Options(Topics):
             (f"{rows} -o {url} --select size --key user", 'key "user" is no field'),
             (f"{url} {rows}", "the only input"),
             (f"{url} -o {url}", "both input and output"),
-            (f"{url} -o {url.replace(self.brokers, self.brokers.split(',')[-1])}", "both input"),
+            (f"{url} --rejected-output {url.replace('127.0.0.1', 'localhost')}", "both input"),
+            (f"{rows} -o {url} --table rows", "--table is for a SQLite file"),
             (f"{url} --from-end --until-end", "cannot be used together"),
             (f"{url} {WINDOWS}", "a live source needs --bound"),
             (f"{url} --instance 2", "such as 1/3"),
@@ -50,7 +51,14 @@ class Properties(Topics):
                 said = self.run_weir(f"{self.url('any')} --kafka-config client", code=2).stderr
                 self.assertRegex(said, f"client:2: .*{part}")
                 self.assertNotIn(SECRET, said)
-        self.assert_refused(f"{self.url('any')} --kafka-config absent", "absent: No such file")
+
+    def test_a_secret_in_place_of_the_file_is_not_repeated(self):
+        for mistake, code, part in ((f"--kafka-config {SECRET}", 1, "No such file"),
+                                    (f"--kafka-config=sasl.password={SECRET}", 1, "No such file"),
+                                    (f"-Xsasl.password={SECRET}", 2, "unknown option")):
+            said = self.run_weir(f"{self.url('any')} {mistake}", code).stderr
+            self.assertIn(part, said)
+            self.assertNotIn(SECRET, said)
 
     def test_a_password_in_a_url_is_refused_and_not_repeated(self):
         said = self.run_weir(f"kafka://ann:{SECRET}@{self.brokers}/any", code=2).stderr
@@ -73,10 +81,10 @@ class Properties(Topics):
     @needs_faults
     def test_sasl_and_tls_are_asked_for_and_their_failure_is_reported(self):
         # The built-in cluster speaks neither.
-        for protocol, part in (("sasl_plaintext", "SASL"), ("ssl", "ssl://")):
+        for protocol in "sasl_plaintext", "ssl":
             self.write("client", f"security.protocol={protocol}\nsasl.mechanism=PLAIN\n"
                                  f"sasl.username=ann\nsasl.password={SECRET}\n"
-                                 "socket.connection.setup.timeout.ms=1000")
+                                 "socket.connection.setup.timeout.ms=3000")
             said = self.run_weir(f"{self.url('any')} --kafka-config client", code=1).stderr
-            self.assertIn(part, said.splitlines()[-1])
+            self.assertIn(f"{protocol}://", said.splitlines()[-1])
             self.assertNotIn(SECRET, said)

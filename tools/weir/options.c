@@ -215,7 +215,8 @@ static bool take_option(struct options *options, int code, const char *typed)
         return keep(options, optopt == 'o' ? OPTION_OUTPUT : optopt - FIRST_CODE, "");
     }
     if (code == '?' && typed[1] != '-') {
-        return complain("unknown option \"%s\" (options start with --)", typed);
+        return complain("unknown option \"%.*s\" (options start with --)", (int)strcspn(typed, "="),
+                        typed);
     }
     if (code == '?' || !is_spelt_out(typed, code - FIRST_CODE)) {
         return complain_of_option(options->command, typed);

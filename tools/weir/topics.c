@@ -65,43 +65,17 @@ static bool check_input(const struct options *options)
     return true;
 }
 
-/* Whether two URLs name one topic, and a broker in common. */
-static bool are_one_topic(const char *first, const char *second)
-{
-    first += strlen(WEIR_KAFKA_SCHEME);
-    second += strlen(WEIR_KAFKA_SCHEME);
-    bool shared = false;
-    for (const char *a = first; *a && *a != '/'; a += strspn(a, ",")) {
-        size_t length = strcspn(a, ",/");
-        for (const char *b = second; *b && *b != '/'; b += strspn(b, ",")) {
-            shared |= strcspn(b, ",/") == length && memcmp(a, b, length) == 0;
-            b += strcspn(b, ",/");
-        }
-        a += length;
-    }
-    return shared && strcmp(strchrnul(first, '/'), strchrnul(second, '/')) == 0;
-}
-
 static bool check_outputs(const struct options *options)
 {
     static const enum option_id outputs[] = {OPTION_OUTPUT, OPTION_LATE_OUTPUT,
                                              OPTION_REJECTED_OUTPUT, OPTION_FUTURE_OUTPUT};
     char *const *text = options->text;
-    const char *input = options->file_count > 0 ? options->files[0] : NULL;
     bool uses_topics = topic_is_read(options);
     for (size_t i = 0; i < sizeof outputs / sizeof outputs[0]; i++) {
-        const char *url = text[outputs[i]];
-        uses_topics |= is_topic(url);
-        if (is_topic(url) && is_topic(input) && are_one_topic(url, input)) {
-            return complain("--%s: a topic cannot be both input and output",
-                            option_name(outputs[i]));
-        }
+        uses_topics |= is_topic(text[outputs[i]]);
     }
     if (text[OPTION_OUTPUT_WATERMARKS] && !is_topic(text[OPTION_OUTPUT])) {
         return complain("--output-watermarks needs --output kafka://BROKERS/TOPIC");
-    }
-    if (text[OPTION_TABLE] && is_topic(text[OPTION_OUTPUT])) {
-        return complain("--table is for a SQLite file, not a topic");
     }
     return uses_topics || !text[OPTION_KAFKA_CONFIG] ||
            complain("--kafka-config needs a kafka:// input or output");
