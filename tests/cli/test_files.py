@@ -143,6 +143,17 @@ class Oddities(Case):
                          ["0,10,,2,2,on-time", "0,10,007,1,1,on-time", "0,10,7,1,,on-time",
                           "0,10,NA,1,,on-time"])
 
+    def test_ten_digits_that_may_be_a_date_are_not_taken_for_seconds(self):
+        job = "in --time t --tumbling 1d"
+        for content in ("t\n2024031510\n2024031523\n", "t\n2403151059\n",
+                        '{"t": 2024031510}\n{"t": "2024031511"}'):
+            self.write("in", content)
+            self.assert_refused(job, "may be a date or seconds", "--time-format", "--time-unit")
+        self.assertIn("\n2024-03-15T", self.run_weir(f"{job} --time-format %Y%m%d%H").stdout)
+        self.assertIn("\n2034-02-20T", self.run_weir(f"{job} --time-unit s").stdout)
+        self.write("in", "t\n2024031510\n2024031530\n")
+        self.assertIn("\n2034-02-20T", self.run_weir(job).stdout)
+
     def test_a_decimal_may_first_come_far_down_a_column_of_integers(self):
         self.write("in", "time;key;value\n" + "1;a;1\n" * 100000 + "1;a;0,5\n")
         self.assertEqual(self.results(f"in {JOB} --time-unit s"),

@@ -40,7 +40,7 @@ struct quoting {
 ALWAYS_INLINE uint64_t follow_quotes(struct quoting *state, const struct masks *masks,
                                      uint64_t valid)
 {
-    uint64_t quotes = masks->quotes & valid;
+    uint64_t quotes = masks->quotes;
     uint64_t separators = masks->delimiters | masks->newlines;
     uint64_t inside = running_xor(quotes) ^ state->inside;
     uint64_t closing = quotes & ~inside;
@@ -70,11 +70,12 @@ ALWAYS_INLINE void scan(weir_str block, struct dialect dialect, struct csv_index
         struct masks masks = classify(block.data + at, dialect);
         uint64_t valid = block.length - at >= 64 ? UINT64_MAX : ~(UINT64_MAX << block.length % 64);
         uint64_t separators = (masks.delimiters | masks.newlines) & valid;
+        masks.quotes &= valid; /* What lies past the block may never have been written. */
         if (masks.quotes | quoting.inside | quoting.closed | quoting.returned) {
             uint64_t inside = follow_quotes(&quoting, &masks, valid);
             quoted_newlines |= masks.newlines & inside & valid;
             separators &= ~inside;
-            padding |= masks.quotes & valid;
+            padding |= masks.quotes;
         }
         quoting.may_open = separators >> 63 | quoting.closed;
         padding |= masks.spaces & ~separators & valid;

@@ -2,6 +2,8 @@
 
 #include <stdlib.h>
 
+#include "operators/formats/text/timestamp.h"
+
 /* Files that are often taken for text, by how they start. */
 static const struct {
     const char *magic;
@@ -95,6 +97,59 @@ static enum sniff_outcome sniff_text(weir_format format, weir_str text, bool end
     return outcome;
 }
 
+/* Now and then a count of seconds looks like a date too, but a run of them soon stops doing so. */
+static bool check_time(const struct decoder *decoder, size_t index, weir_str rows,
+                       struct problem *problem)
+{
+    struct target as_text = {.field = {.kind = WEIR_KIND_STR, .size = sizeof(weir_str)},
+                             .column = decoder->schema->targets[index].column};
+    struct schema schema = {.record_size = sizeof(weir_str),
+                            .targets = &as_text,
+                            .target_count = 1,
+                            .row_offset = NO_ROW};
+    memcpy(schema.settings, decoder->schema->settings, sizeof schema.settings);
+    struct decoder of_text = *decoder;
+    of_text.schema = &schema;
+    of_text.columns += index;
+
+    struct bytes lines = {0};
+    bytes_add_str(&lines, rows);
+    bytes_add_char(&lines, decoder->layout->dialect.newline);
+    struct decoded decoded = {0};
+    size_t count =
+        !lines.failed && decode(&of_text, bytes_str(&lines), true, &decoded) ? decoded.count : 0;
+    const weir_str *cells = (const weir_str *)decoded.records.data;
+    const weir_str *date = NULL;
+    size_t i = 0;
+    for (; i < count && (cells[i].length != 10 || timestamp_may_be_packed_date(cells[i])); i++) {
+        date = !date && cells[i].length == 10 ? &cells[i] : date;
+    }
+    bool doubtful = date && i == count;
+    if (doubtful) {
+        problem_set(problem,
+                    "the time \"%s\" may be a date or seconds since 1970 (%s reads a date such as "
+                    "'%%Y%%m%%d%%H', and %s says that it counts seconds)",
+                    excerpt_of(*date).text, schema.settings[WEIR_SETTING_TIME_FORMAT],
+                    schema.settings[WEIR_SETTING_TIME_UNIT]);
+    }
+    decoded_free(&decoded);
+    bytes_free(&lines);
+    return !doubtful;
+}
+
+bool sniff_check_times(const struct decoder *decoder, weir_str rows, struct problem *problem)
+{
+    const struct schema *schema = decoder->schema;
+    for (size_t i = 0; !schema->time_format && i < schema->target_count; i++) {
+        const struct target *target = &schema->targets[i];
+        if (target->field.kind == WEIR_KIND_TIME && target->time_unit == WEIR_NO_UNIT &&
+            !check_time(decoder, i, rows, problem)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 enum sniff_outcome sniff(const struct schema *schema, weir_format format, weir_str head, bool ended,
                          struct sniffed *sniffed, struct problem *problem)
 {
@@ -124,6 +179,11 @@ enum sniff_outcome sniff(const struct schema *schema, weir_format format, weir_s
         sniffed->layout->strings.owner = schema->source;
         sniffed->layout->dialect.newline = newline;
         outcome = sniff_text(format, text, ended, sniffed, problem);
+    }
+    if (outcome == SNIFF_DONE &&
+        !sniff_check_times(decoder, str_between(text.data + sniffed->body_offset, str_end(text)),
+                           problem)) {
+        outcome = SNIFF_REFUSED;
     }
     if (outcome != SNIFF_DONE) {
         layout_free(sniffed->layout);

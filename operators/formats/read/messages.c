@@ -20,7 +20,8 @@ struct weir_decoder {
     size_t stride; /* How many messages to try at once. */
 };
 
-/* `sample` is for suggesting members. The layout depends on the settings alone. */
+/* `sample` is for checking times and suggesting members. The layout depends on the settings alone.
+ */
 static bool make_decoder(struct reader *reader, weir_str sample, struct decoder *decoder)
 {
     weir_job *job = reader->endpoint.job;
@@ -35,12 +36,14 @@ static bool make_decoder(struct reader *reader, weir_str sample, struct decoder 
     }
     if (outcome == SNIFF_DONE) {
         *decoder = sniffed.decoder;
-        if (reader_adopt_layout(reader, sniffed.layout, sample, decoder, &problem)) {
-            return true;
-        }
     }
-    job_out_of_memory(job);
-    return false;
+    if (outcome != SNIFF_DONE ||
+        !reader_adopt_layout(reader, sniffed.layout, sample, decoder, &problem)) {
+        job_out_of_memory(job);
+    } else if (!sniff_check_times(decoder, sample, &problem)) {
+        weir_job_fail(job, WEIR_FAILED, "%s", problem.text);
+    }
+    return weir_job_status(job) == WEIR_OK;
 }
 
 static void drop_omitted_targets(struct schema *schema)

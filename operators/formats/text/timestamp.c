@@ -164,3 +164,21 @@ bool timestamp_has_year_last(weir_str text)
     }
     return take_exactly(&text, 2, &number);
 }
+
+static bool is_packed_date(weir_str text, size_t year_digits)
+{
+    struct civil civil = {0};
+    bool digits = take_exactly(&text, year_digits, &civil.year) &&
+                  take_exactly(&text, 2, &civil.month) && take_exactly(&text, 2, &civil.day) &&
+                  take_exactly(&text, 2, &civil.hour) &&
+                  (text.length == 0 || take_exactly(&text, 2, &civil.minute));
+    civil.year += year_digits == 2 ? 2000 : 0;
+    return digits && civil.year < 2100 && from_civil(&civil, &(weir_time){0}) == TIMESTAMP_READ;
+}
+
+/* Smaller numbers are seconds before 2030, which is far likelier than such a date. */
+bool timestamp_may_be_packed_date(weir_str text)
+{
+    return text.length == 10 && memcmp(text.data, "19", 2) >= 0 &&
+           (is_packed_date(text, 4) || is_packed_date(text, 2));
+}

@@ -40,6 +40,9 @@ const char *timestamp_format_fault(const char *format);
 /* Whether `text` starts like 01/02/2024, which is read differently around the world. */
 bool timestamp_has_year_last(weir_str text);
 
+/* Whether `text` is as good a YYYYMMDDHH or YYMMDDHHMM as it is a count of seconds. */
+bool timestamp_may_be_packed_date(weir_str text);
+
 /* Division that rounds toward the past. `divisor` is positive. */
 static inline int64_t divide_down(int64_t dividend, int64_t divisor)
 {
