@@ -28,6 +28,14 @@ static void check_options(struct source *source, bool makes_watermarks)
     }
 }
 
+/* For the splits that a live source may add, so that a trace does not take them for the next
+ * source's. Spares come only from the lower half of the job's numbers. */
+static size_t spare_split_numbers(const struct source *source)
+{
+    size_t used = min_size(source->node.job->split_count, JOB_SPLIT_LIMIT / 2);
+    return source->finite ? 0 : min_size(WEIR_MAX_SPLITS, (JOB_SPLIT_LIMIT / 2 - used) / 2);
+}
+
 static void plan_source(struct node *node)
 {
     struct source *source = (struct source *)node;
@@ -56,7 +64,7 @@ static void plan_source(struct node *node)
     }
 
     node->first_split = node->job->split_count;
-    node->job->split_count += node->split_count;
+    node->job->split_count += node->split_count + spare_split_numbers(source);
     if (node->job->split_count > JOB_SPLIT_LIMIT - WEIR_MAX_SPLITS) {
         node_refuse(node, "a job has at most %d splits", JOB_SPLIT_LIMIT - WEIR_MAX_SPLITS);
     }

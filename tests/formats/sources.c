@@ -1,6 +1,8 @@
 /* Reading into the user's own structs. The command's tests cover the oddities of files. */
 #include <arpa/inet.h>
 #include <math.h>
+#include <sched.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -158,6 +160,7 @@ START_TEST(builders_accept_what_a_failed_builder_returned)
 }
 END_TEST
 
+/* Returns once the listener's kernel has the text, so that a drain must find it. */
 static int send_to(unsigned port, const char *text)
 {
     struct sockaddr_in address = {.sin_family = AF_INET, .sin_port = htons((uint16_t)port)};
@@ -165,6 +168,9 @@ static int send_to(unsigned port, const char *text)
     int fd = socket(AF_INET, SOCK_STREAM, 0);
     ck_assert_int_eq(connect(fd, (struct sockaddr *)&address, sizeof address), 0);
     ck_assert_int_eq(write(fd, text, strlen(text)), strlen(text));
+    for (int unsent = 0; ioctl(fd, TIOCOUTQ, &unsent) == 0 && unsent > 0;) {
+        sched_yield();
+    }
     return fd;
 }
 
@@ -206,6 +212,30 @@ START_TEST(a_listener_that_is_drained_before_its_first_turn_holds_no_window_back
 }
 END_TEST
 
+static void note_source(const weir_trace_event *event, void *source)
+{
+    *(size_t *)source = event->verdict.source;
+}
+
+START_TEST(a_trace_does_not_take_a_connection_for_a_split_of_the_next_source)
+{
+    weir_stream *listener = weir_from_listener(job, &reading_type, "0");
+    weir_stream *other = weir_from_listener(job, &reading_type, "0");
+    weir_set_event_time(listener, "time", weir_seconds(0));
+    weir_set_event_time(other, "time", weir_seconds(0));
+    weir_stream *windows = weir_tumbling(weir_union(listener, other), weir_seconds(10));
+    weir_aggregate(windows, "count", WEIR_COUNT, NULL);
+    weir_discard(weir_side(windows, WEIR_LATE));
+    weir_discard(windows);
+    size_t source = WEIR_NONE;
+    weir_trace(job, WEIR_TRACE_VERDICT | WEIR_TRACE_EVERY_VERDICT, note_source, &source);
+    close(send_to(weir_listener_port(listener), "time,value\n1,0\n"));
+    weir_job_drain(job);
+    run_job();
+    ck_assert_uint_eq(source, weir_operator_of(listener));
+}
+END_TEST
+
 void add_source_tests(TCase *tests)
 {
     tcase_add_test(tests, every_kind_of_field_is_read);
@@ -218,4 +248,5 @@ void add_source_tests(TCase *tests)
     tcase_add_test(tests, builders_accept_what_a_failed_builder_returned);
     tcase_add_test(tests, a_drained_listener_takes_all_that_had_been_sent);
     tcase_add_test(tests, a_listener_that_is_drained_before_its_first_turn_holds_no_window_back);
+    tcase_add_test(tests, a_trace_does_not_take_a_connection_for_a_split_of_the_next_source);
 }
