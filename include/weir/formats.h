@@ -98,7 +98,11 @@ WEIR_API weir_stream *weir_to_file(weir_stream *stream, const char *path, weir_f
 WEIR_API weir_stream *weir_to_csv(weir_stream *stream, const char *path);
 WEIR_API weir_stream *weir_to_json_lines(weir_stream *stream, const char *path);
 
-/* The SQLite table. By default, "results". */
+/* Before the job starts: the format that was asked for or, with WEIR_AUTO_FORMAT, chosen. */
+WEIR_API weir_format weir_sink_format(const weir_stream *sink);
+
+/* The table, should the format be SQLite. By default, "results". Sinks may share a database if
+ * their tables differ, and all or none are incremental. */
 WEIR_API void weir_set_table(weir_stream *sink, const char *name);
 
 /* For a job that runs for long: results can be read as they come, and outlast a failure. If an

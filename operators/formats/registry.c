@@ -150,13 +150,17 @@ size_t endpoint_field(const struct endpoint *endpoint, const char *name, const c
     return (size_t)(field - endpoint->type.fields);
 }
 
+bool claims_coincide(const struct claim *a, const struct claim *b)
+{
+    bool same_entry = a->entry && b->entry ? strcmp(a->entry, b->entry) == 0 : a->entry == b->entry;
+    return a->device == b->device && a->inode == b->inode && same_entry;
+}
+
 static const struct claim *find_clash(const struct claim *claim, const struct claim *others)
 {
     for (const struct claim *other = others; other; other = other->next) {
-        bool same_entry = claim->entry && other->entry ? strcmp(claim->entry, other->entry) == 0
-                                                       : claim->entry == other->entry;
-        if (claim->device == other->device && claim->inode == other->inode && same_entry &&
-            !(claim->use == CLAIM_APPEND && other->use == CLAIM_APPEND)) {
+        bool shared = claim->use == other->use && claim->use >= CLAIM_APPEND;
+        if (claims_coincide(claim, other) && !shared) {
             return other;
         }
     }

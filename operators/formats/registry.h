@@ -50,13 +50,20 @@ size_t endpoint_field(const struct endpoint *endpoint, const char *name, const c
 
 /* A regular file that the job uses. One that does not exist yet is a name in a directory. */
 struct claim {
-    enum { CLAIM_READ, CLAIM_REPLACE, CLAIM_APPEND } use;
+    enum {
+        CLAIM_READ,
+        CLAIM_REPLACE,
+        CLAIM_APPEND,
+        CLAIM_TABLE
+    } use; /* The last two can be shared. */
     const char *path;
     dev_t device;
     ino_t inode;
     const char *entry; /* NULL if the file exists. */
     struct claim *next;
 };
+
+bool claims_coincide(const struct claim *a, const struct claim *b);
 
 /* Fails the job if the claim and an earlier one could not both be honoured. */
 bool registry_claim(weir_job *job, struct claim claim);

@@ -137,6 +137,11 @@ class Kills(unittest.TestCase):
                            "--agg count,min:value --output out.sqlite --late-output late.sqlite "
                            "--rejected-output bad.sqlite")
 
+    def test_three_tables_of_one_database(self):
+        self.check_command("left-1.csv --key key --tumbling 100ms --bound 30ms --agg sum:value "
+                           "--output all.sqlite --late-output all.sqlite "
+                           "--rejected-output all.sqlite")
+
     def test_count_windows_over_json(self):
         self.check_command("lines.jsonl --key key --count-window 7/3 --agg sum:value,last:value "
                            "--output out.tsv --rejected-output bad.jsonl")

@@ -234,6 +234,10 @@ static void plan_results(const struct plan *plan, weir_stream *results)
     weir_stream *sink = is_topic(path)
                             ? topic_write(plan->options, results, format, plan->record.keys)
                             : plan_file(plan->report, results, path, format, table);
+    if (text[OPTION_TABLE] && weir_sink_format(sink) != WEIR_SQLITE) {
+        weir_job_fail(plan->job, WEIR_INVALID, "--table is for a SQLite file, which %s is not",
+                      path);
+    }
     if (text[OPTION_OUTPUT_TIME]) {
         weir_set_time_unit(sink,
                            value_unit(plan->job, OPTION_OUTPUT_TIME, text[OPTION_OUTPUT_TIME]));

@@ -4,6 +4,7 @@
 #include <signal.h>
 #include <time.h>
 
+#include <weir/checkpoint.h>
 #include <weir/recorder.h>
 
 #include "operators/formats/registry.h"
@@ -83,9 +84,14 @@ bool export_may_begin(weir_job *job, const char *path, const char *call)
     return weir_job_status(job) == WEIR_OK;
 }
 
+bool export_is_due(const weir_job *job)
+{
+    return weir_job_status(job) == WEIR_OK && !weir_checkpoint_stat(job, WEIR_CHECKPOINT_FINISHED);
+}
+
 static void write_at_start(weir_job *job, void *user)
 {
-    if (weir_job_status(job) == WEIR_OK) {
+    if (export_is_due(job)) {
         write_file(user);
     }
 }
@@ -117,7 +123,7 @@ static void *tick(void *user)
 static void start_ticking(weir_job *job, void *user)
 {
     struct exporter *exporter = user;
-    exporter->began = weir_job_status(job) == WEIR_OK;
+    exporter->began = export_is_due(job);
     if (!exporter->began || exporter->file.is_stream) {
         return;
     }

@@ -146,7 +146,7 @@ static void on_starting(weir_job *job, void *user)
         return;
     }
     find_feeders(recorder);
-    if (weir_job_status(job) == WEIR_OK) {
+    if (export_is_due(job)) {
         outfile_open(&recorder->file);
     }
 }

@@ -8,7 +8,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "operators/formats/registry.h"
 #include "operators/formats/text/str.h"
 
 #define FLUSH_BYTES ((size_t)256 << 10)
@@ -73,18 +72,19 @@ struct path outfile_directory(const struct outfile *file)
     return directory;
 }
 
-static bool claim_new_file(struct outfile *file)
+static bool inspect_new_file(struct outfile *file)
 {
     const char *entry = entry_of(file->target);
     struct stat status;
     if (!*entry || stat(outfile_directory(file).text, &status) != 0) {
         return outfile_fail(file, *entry ? errno : ENOENT);
     }
-    return registry_claim(file->job, (struct claim){CLAIM_REPLACE, file->name, status.st_dev,
-                                                    status.st_ino, entry, NULL});
+    file->claim =
+        (struct claim){CLAIM_REPLACE, file->name, status.st_dev, status.st_ino, entry, NULL};
+    return true;
 }
 
-bool outfile_init(struct outfile *file, weir_job *job, const char *path)
+bool outfile_inspect(struct outfile *file, weir_job *job, const char *path)
 {
     *file = (struct outfile){.job = job, .name = weir_job_strdup(job, path)};
     file->fd = standard_descriptor(path);
@@ -110,15 +110,23 @@ bool outfile_init(struct outfile *file, weir_job *job, const char *path)
         }
     }
     if (!file->existed) {
-        return claim_new_file(file);
+        return inspect_new_file(file);
     }
-    struct claim claim = {file->is_stream ? CLAIM_APPEND : CLAIM_REPLACE,
-                          file->name,
-                          file->earlier.st_dev,
-                          file->earlier.st_ino,
-                          NULL,
-                          NULL};
-    return !regular || registry_claim(job, claim);
+    file->claim = (struct claim){.use = file->is_stream ? CLAIM_APPEND : CLAIM_REPLACE,
+                                 .path = regular ? file->name : NULL,
+                                 .device = file->earlier.st_dev,
+                                 .inode = file->earlier.st_ino};
+    return true;
+}
+
+bool outfile_claim(struct outfile *file)
+{
+    return !file->claim.path || registry_claim(file->job, file->claim);
+}
+
+bool outfile_init(struct outfile *file, weir_job *job, const char *path)
+{
+    return outfile_inspect(file, job, path) && outfile_claim(file);
 }
 
 char *outfile_draft_name(const struct outfile *file, uint64_t attempt)

@@ -9,6 +9,7 @@
 
 #include <weir/job.h>
 
+#include "operators/formats/registry.h"
 #include "operators/formats/text/bytes.h"
 
 /* How far an output had got at a checkpoint. */
@@ -23,6 +24,7 @@ struct outfile {
     const char *name;   /* For messages. */
     const char *target; /* With links followed. NULL for standard output or error. */
     struct stat earlier;
+    struct claim claim; /* Its path is NULL for a pipe or a device. */
     bool existed;
     bool is_stream; /* It is written in place, and never replaced. */
     bool is_terminal;
@@ -45,6 +47,10 @@ struct outfile {
 
 /* Finds out what is at `path`, and claims it for the job. */
 bool outfile_init(struct outfile *file, weir_job *job, const char *path);
+
+/* The two halves of that, between which the claim's use may be changed. */
+bool outfile_inspect(struct outfile *file, weir_job *job, const char *path);
+bool outfile_claim(struct outfile *file);
 
 static inline bool outfile_has_nothing_to_lose(const struct outfile *file)
 {

@@ -1,6 +1,6 @@
 /* An outfile's part in checkpoints. It is synced at each, and a later run cuts it back to the
  * length that it had. The checksum of its last bytes keeps that run from cutting some other file.
- */
+ * One that was empty has no bytes to be known by, so what is found in its place is never cut. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -72,15 +72,17 @@ void refuse_output(weir_job *job, const char *name, const char *fault)
 /* Opens `path` if it starts with what was saved. Otherwise, says what is wrong with it. */
 static const char *reopen(struct outfile *file, const char *path, int flags)
 {
-    int fd = open(path, flags | O_APPEND | O_CLOEXEC | O_NOCTTY, 0666);
+    int fd = open(path, flags | O_APPEND | O_CLOEXEC | O_NOCTTY);
     if (fd < 0) {
         return errno == ENOENT ? OUTPUT_MISSING : strerrordesc_np(errno);
     }
     uint64_t checksum = 0;
     const char *fault = NULL;
-    if ((uint64_t)lseek(fd, 0, SEEK_END) < file->mark.length) {
+    uint64_t length = (uint64_t)lseek(fd, 0, SEEK_END);
+    if (length < file->mark.length) {
         fault = OUTPUT_SHORTER;
-    } else if (!checksum_tail(fd, file->mark.length, &checksum) ||
+    } else if ((file->mark.length == 0 && length > 0) ||
+               !checksum_tail(fd, file->mark.length, &checksum) ||
                checksum != file->mark.checksum) {
         fault = OUTPUT_CHANGED;
     }
@@ -112,13 +114,10 @@ static void reopen_draft(struct outfile *file, int flags, bool finished)
     } else if (!fault) {
         file->draft = name;
         return;
-    } else if (file->mark.length == 0) {
-        (void)(finished || outfile_open(file));
-    } else if (!reopen(file, file->target, flags)) {
-        file->mark.draft = 0;
-    } else {
+    } else if (file->mark.length > 0 && reopen(file, file->target, flags)) {
         refuse_output(file->job, name, fault);
     }
+    file->mark.draft = 0;
     free(name);
 }
 
@@ -127,18 +126,19 @@ void outfile_resume(struct outfile *file, bool finished)
     int flags = finished ? O_RDONLY : O_RDWR;
     if (file->mark.draft > 0) {
         reopen_draft(file, flags, finished);
-    } else if (file->mark.length > 0 || !finished) {
-        const char *fault =
-            reopen(file, file->target, file->mark.length > 0 ? flags : flags | O_CREAT);
+    } else if (file->mark.length > 0) {
+        const char *fault = reopen(file, file->target, flags);
         if (fault) {
             refuse_output(file->job, file->name, fault);
         }
     }
+    file->is_kept = file->fd >= 0;
     if (file->fd >= 0) {
         outfile_lock(file, file->fd);
+    } else if (!finished && weir_job_status(file->job) == WEIR_OK) {
+        outfile_open(file);
     }
     file->has_gzip_member = file->mark.length > 0;
-    file->is_kept = true;
     file->broken = true;
 }
 

@@ -158,9 +158,10 @@ static void find_again(struct writer *writer)
     }
 }
 
+/* A table that was empty has no row to be known by, so any rows in its place may be another's. */
 void sqlite_choose_table(struct writer *writer)
 {
-    (writer->has_resumed ? find_again : choose_afresh)(writer);
+    (writer->file.mark.length > 0 || writer->has_finished ? find_again : choose_afresh)(writer);
 }
 
 void sqlite_cut_back(struct writer *writer)

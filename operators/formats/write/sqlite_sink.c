@@ -1,6 +1,9 @@
 /* A SQLite table. One transaction replaces it, so a failure leaves the database as it was. An
  * incremental sink commits whenever it has caught up, the first time with its first rows.
- * With checkpoints, each one commits, to a draft if there is an earlier table to keep. */
+ * With checkpoints, each one commits, to a draft if there is an earlier table to keep.
+ *
+ * A database takes one writer at a time, so the sinks of one file share a connection and its
+ * transaction. Their threads take turns by its mutex, which is NULL if there is only one. */
 #include "operators/formats/write/sqlite_sink.h"
 
 #include <unistd.h>
@@ -104,11 +107,25 @@ static bool create_table(struct writer *writer)
     return created;
 }
 
-static bool get_ready(struct writer *writer)
+static void take_turn(const struct writer *writer)
+{
+    sqlite3_mutex_enter(writer->turn);
+}
+
+static void end_turn(const struct writer *writer)
+{
+    sqlite3_mutex_leave(writer->turn);
+}
+
+static bool begin(struct writer *writer)
 {
     return weir_job_status(writer->endpoint.job) == WEIR_OK &&
-           (!sqlite3_get_autocommit(writer->database) || execute(writer, "BEGIN IMMEDIATE")) &&
-           (writer->insert || create_table(writer));
+           (!sqlite3_get_autocommit(writer->database) || execute(writer, "BEGIN IMMEDIATE"));
+}
+
+static bool get_ready(struct writer *writer)
+{
+    return begin(writer) && (writer->insert || create_table(writer));
 }
 
 static int bind(sqlite3_stmt *insert, int place, struct value value)
@@ -160,11 +177,13 @@ static void insert_batch(weir_context *context, const void *records, size_t coun
     struct writer *writer = user;
     struct cells *cells = cells_of(context, writer);
     atomic_fetch_add_explicit(&writer->records, count, memory_order_relaxed);
+    take_turn(writer);
     bool going = cells && get_ready(writer);
     for (size_t i = 0; going && i < count; i++) {
         going = cells_take(cells, (const char *)records + i * writer->endpoint.type.size) &&
                 insert_row(writer, cells);
     }
+    end_turn(writer);
 }
 
 static void commit(struct writer *writer)
@@ -176,9 +195,11 @@ static void show_rows(weir_context *context, void *user)
 {
     (void)context;
     struct writer *writer = user;
+    take_turn(writer);
     if (writer->file.incremental && writer->insert && !sqlite3_get_autocommit(writer->database)) {
         commit(writer);
     }
+    end_turn(writer);
 }
 
 /* An empty table is made too, in case this is the last checkpoint. */
@@ -189,11 +210,13 @@ static void save_rows(weir_context *context, uint64_t number, void *user)
     if (writer->has_finished) {
         return;
     }
+    take_turn(writer);
     if ((writer->insert || writer->file.mark.length > 0 || writer_knows_columns(writer)) &&
         get_ready(writer)) {
         sqlite_mark_table(writer);
         commit(writer);
     }
+    end_turn(writer);
     writer_save(writer, context);
 }
 
@@ -201,26 +224,70 @@ static void open_table(weir_context *context, void *user)
 {
     (void)context;
     if (writer_must_cut_back(user)) {
+        take_turn(user);
         sqlite_cut_back(user);
+        end_turn(user);
     }
 }
 
-/* Beginning at once finds a file that is no database, or is locked, before any work is done. */
-static void start_sqlite(struct endpoint *endpoint)
+/* The job's next sink of the same database, or NULL. */
+static struct writer *next_sharer(const struct writer *writer)
 {
-    struct writer *writer = (struct writer *)endpoint;
+    for (struct endpoint *each = writer->endpoint.next; each; each = each->next) {
+        struct writer *other = (struct writer *)each;
+        if (each->role == ENDPOINT_SINK && other->format == WEIR_SQLITE &&
+            claims_coincide(&writer->file.claim, &other->file.claim)) {
+            return other;
+        }
+    }
+    return NULL;
+}
+
+/* An incremental sink would commit what another must hold back until the job has succeeded. */
+static bool check_sharers(const struct writer *writer)
+{
+    weir_job *job = writer->endpoint.job;
+    for (const struct writer *other = next_sharer(writer); other; other = next_sharer(other)) {
+        if (sqlite3_stricmp(writer->table_name, other->table_name) == 0) {
+            weir_job_fail(job, WEIR_INVALID, "%s: two outputs cannot be the same table (%s)",
+                          other->file.name, other->table_name);
+        } else if (writer->file.incremental != other->file.incremental) {
+            weir_job_fail(job, WEIR_INVALID, "%s: all or none of its sinks must be incremental",
+                          other->file.name);
+        }
+    }
+    return weir_job_status(job) == WEIR_OK;
+}
+
+/* Beginning at once finds a file that is no database, or is locked, before any work is done. */
+static void open_database(struct writer *writer)
+{
     const char *target = writer->file.target;
     /* Without a directory, SQLite would take ":memory:" or "file:x" for something else. */
     char *path = sqlite3_mprintf("%s%s", target[0] == '/' ? "" : "./", target);
-    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX;
+    int flags = SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE |
+                (next_sharer(writer) ? SQLITE_OPEN_FULLMUTEX : SQLITE_OPEN_NOMUTEX);
     if (check(writer,
               path ? sqlite3_open_v2(path, &writer->database, flags, NULL) : SQLITE_NOMEM)) {
+        writer->turn = sqlite3_db_mutex(writer->database);
         sqlite3_busy_timeout(writer->database, BUSY_TIMEOUT_MS);
         /* Otherwise a power cut could undo a commit that a checkpoint counts on. */
         sqlite_execute(writer, "%sBEGIN IMMEDIATE",
                        writer->file.resumable ? "PRAGMA synchronous = EXTRA; " : "");
     }
     sqlite3_free(path);
+    for (struct writer *other = next_sharer(writer); other; other = next_sharer(other)) {
+        other->database = writer->database;
+        other->turn = writer->turn;
+    }
+}
+
+static void start_sqlite(struct endpoint *endpoint)
+{
+    struct writer *writer = (struct writer *)endpoint;
+    if (check_sharers(writer) && !writer->database) {
+        open_database(writer);
+    }
     writer->filled_table = writer->table_name;
     writer_resume(writer);
     if (writer->file.resumable && weir_job_status(endpoint->job) == WEIR_OK) {
@@ -232,7 +299,7 @@ static void commit_sqlite(struct endpoint *endpoint, bool may_replace)
 {
     struct writer *writer = (struct writer *)endpoint;
     if (writer->file.resumable) {
-        writer->has_committed |= (writer->has_finished || get_ready(writer)) &&
+        writer->has_committed |= (writer->has_finished ? begin(writer) : get_ready(writer)) &&
                                  (!may_replace || sqlite_promote_draft(writer)) &&
                                  execute(writer, "COMMIT");
     } else if (may_replace || writer->has_committed || outfile_has_nothing_to_lose(&writer->file)) {
@@ -254,10 +321,10 @@ weir_stream *sqlite_sink_connect(struct writer *writer, weir_stream *stream)
 
 void sqlite_sink_free(struct writer *writer)
 {
-    if (!writer->database) {
+    sqlite3_finalize(writer->insert);
+    if (!writer->database || next_sharer(writer)) {
         return;
     }
-    sqlite3_finalize(writer->insert);
     sqlite3_close(writer->database);
     struct stat now;
     if (!writer->file.existed && !writer->has_committed && stat(writer->file.target, &now) == 0 &&

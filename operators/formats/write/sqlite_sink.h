@@ -11,8 +11,8 @@ bool sqlite_execute(struct writer *writer, const char *format, ...);
 
 /* ---- With checkpoints. Each is called within a transaction. ---- */
 
-/* Sets `filled_table`: to the one that the checkpoint names, if it still has its rows, or in a
- * first run to one that holds nothing to lose. */
+/* Sets `filled_table`: to the one that the checkpoint names, if it still has its rows, or else
+ * to one that holds nothing to lose. */
 void sqlite_choose_table(struct writer *writer);
 
 /* Notes in the writer's mark how the table ends. */

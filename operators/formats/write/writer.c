@@ -38,6 +38,9 @@ static bool choose_format(struct writer *writer, const char *path, weir_format f
     if (fault) {
         weir_job_fail(writer->endpoint.job, WEIR_INVALID, "%s: %s", writer->file.name, fault);
     }
+    if (format == WEIR_SQLITE) {
+        writer->file.claim.use = CLAIM_TABLE;
+    }
     writer->format = format;
     writer->file.gzipped = extension.gzipped;
     return !fault;
@@ -71,7 +74,8 @@ weir_stream *weir_to_file(weir_stream *stream, const char *path, weir_format for
         weir_job_fail(job, WEIR_INVALID, "an output needs a file's name, or \"-\"");
         return NULL;
     }
-    if (!outfile_init(&writer->file, job, path) || !choose_format(writer, path, format)) {
+    if (!outfile_inspect(&writer->file, job, path) || !choose_format(writer, path, format) ||
+        !outfile_claim(&writer->file)) {
         return NULL;
     }
     writer->file.resumable = weir_job_has_checkpoints(job) && !writer->file.is_stream;
@@ -92,6 +96,12 @@ weir_stream *weir_to_csv(weir_stream *stream, const char *path)
 weir_stream *weir_to_json_lines(weir_stream *stream, const char *path)
 {
     return weir_to_file(stream, path, WEIR_JSON_LINES);
+}
+
+weir_format weir_sink_format(const weir_stream *sink)
+{
+    const struct writer *writer = (const struct writer *)endpoint_find(sink, ENDPOINT_SINK);
+    return writer ? writer->format : WEIR_AUTO_FORMAT;
 }
 
 void weir_set_table(weir_stream *sink, const char *name)

@@ -41,7 +41,8 @@ struct writer {
     /* SQLite, likewise. */
     const char *table_name;
     const char *filled_table; /* That one or, with checkpoints, perhaps a draft of it. */
-    struct sqlite3 *database;
+    struct sqlite3 *database; /* The sinks of one file share it, and the last closes it. */
+    struct sqlite3_mutex *turn;
     struct sqlite3_stmt *insert;
     bool has_committed;
 };
