@@ -1,17 +1,74 @@
 """Runs the command as a user would, each test in an empty directory."""
 
+import contextlib
+import fcntl
 import os
 import queue
+import re
+import select
 import shlex
+import shutil
 import subprocess
 import tempfile
+import termios
 import threading
+import time
 import unittest
 from pathlib import Path
 
 WEIR = os.path.abspath(os.environ["WEIR"])
 ROOT = Path(__file__).resolve().parents[2]
-PATIENCE = 60  # Seconds. Only a hang takes this long.
+PATIENCE = 180  # Seconds. Only a hang takes this long.
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        time.sleep(0.005)
+    return result
+
+
+def deliver(connection, data):
+    """Returns once the other end's kernel has the data, so that a drain must find it."""
+    connection.sendall(data)
+    until(lambda: fcntl.ioctl(connection, termios.TIOCOUTQ, bytes(4)) == bytes(4))
+
+
+def deliver_signal(process, number):
+    """Returns once the process has taken it."""
+    process.send_signal(number)
+    status = Path(f"/proc/{process.pid}/status")
+    until(lambda: not re.search(r"ShdPnd:\s*0*[1-9a-f]", status.read_text()))
+
+
+class Screen:
+    """A pseudo-terminal. Once a process has been given `terminal`, call `watch` or `rest`."""
+
+    def __init__(self, case):
+        self.screen, self.terminal = os.openpty()
+        case.addCleanup(os.close, self.screen)
+        self.shown = b""
+
+    def let_go(self):
+        if self.terminal is not None:
+            os.close(self.terminal)
+            self.terminal = None
+
+    def watch(self, pattern):
+        def look():
+            if select.select([self.screen], [], [], 0)[0]:
+                self.shown += os.read(self.screen, 4096)
+            return re.search(pattern, self.shown.decode())
+        self.let_go()
+        return until(look)
+
+    def rest(self):
+        self.let_go()
+        with contextlib.suppress(OSError):
+            while data := os.read(self.screen, 4096):
+                self.shown += data
+        return self.shown.decode()
 
 
 class Lines:
@@ -46,9 +103,9 @@ class Case(unittest.TestCase):
     maxDiff = None
 
     def setUp(self):
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
+        self.folder = Path(tempfile.mkdtemp())
+        # A browser's helpers may still be writing there.
+        self.addCleanup(shutil.rmtree, self.folder, ignore_errors=True)
 
     def write(self, name, content):
         (self.folder / name).write_bytes(content.encode() if isinstance(content, str) else content)

@@ -13,7 +13,7 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
-from support import PATIENCE, WEIR, Case
+from support import PATIENCE, WEIR, Case, deliver, deliver_signal
 
 ROWS = 120_000
 JOB = "--time t --time-unit ms --key k --tumbling 100ms --bound 0s"
@@ -45,7 +45,7 @@ class Checkpoints(Case):
     def start_over(self):
         shutil.rmtree(self.folder / "state", ignore_errors=True)
         for path in [*self.folder.glob("*out.*"), *self.folder.glob(".out.*")]:
-            path.unlink()
+            path.unlink(missing_ok=True)
 
     def assert_refused_untouched(self, arguments, *parts, **options):
         before = self.everything()
@@ -67,7 +67,7 @@ class Files(Checkpoints):
         with open(job.stderr.fileno(), closefd=False) as log, job.stderr:
             for _ in range(5000):
                 log.readline()
-            job.send_signal(signal.SIGINT)
+            deliver_signal(job, signal.SIGINT)
             said = "".join(line for line in log if not line.startswith("late: "))
         self.assertEqual(job.wait(PATIENCE), 130, said)
         return said
@@ -109,16 +109,20 @@ class Files(Checkpoints):
         self.assertEqual(int(read.split()[1]), sum(int(f.split()[0]) for f in fates.split(", ")))
 
     def test_a_finished_job_changes_nothing(self):
+        def stamped():
+            return {path: (data, path.stat().st_mtime_ns)
+                    for path, data in self.everything().items()}
+
         for output in OUTPUTS:
             with self.subTest(output):
                 self.start_over()
-                self.run_weir(self.command(output) + " --drop-late")
-                before = self.everything(), (self.folder / output).stat().st_mtime_ns
-                log = self.run_weir(self.command(output) + " --drop-late").stderr
+                command = f"{self.command(output)} --drop-late --trace t.html --metrics m --dot d"
+                self.run_weir(command)
+                before = stamped()
+                log = self.run_weir(command).stderr
                 self.assertIn("already finished", log)
                 self.assertIn(f"{ROWS} rows read", log)
-                self.assertTrue(
-                    (self.everything(), (self.folder / output).stat().st_mtime_ns) == before)
+                self.assertTrue(stamped() == before)
 
     def test_a_finished_job_leaves_the_draft_of_another_alone(self):
         self.write("head.csv", "\n".join(events().splitlines()[:101]))
@@ -247,6 +251,24 @@ class Files(Checkpoints):
             log = self.run_weir(self.command(source=source), 1).stderr
             self.assertIn(f"{source}:{ROWS + 2}: ", log)
 
+    def test_a_job_that_stopped_at_a_bad_row_can_set_it_aside_and_go_on(self):
+        self.write("in.csv", events() + "soon,k,\n")
+        for bad in "bad.csv", "bad.sqlite":
+            self.start_over()
+            self.interrupt(self.command())
+            self.assertIn("--rejected-output FILE", self.run_weir(self.command(), 1).stderr)
+            log = self.run_weir(f"{self.command()} --rejected-output {bad}").stderr
+            self.assertIn("resuming from checkpoint", log)
+            self.assertIn(f"{ROWS + 1} rows read: {ROWS // 2} aggregated", log)
+        self.assertIn("soon", self.read("bad.csv"))
+        self.assertEqual(self.sql("SELECT line FROM rejected", "bad.sqlite"), [(ROWS + 2,)])
+
+    def test_rejected_rows_cannot_change_their_place_once_there_are_some(self):
+        self.write("in.csv", events().replace("\n", "\nsoon,k,\n", 1))
+        self.interrupt(f"{self.command()} --rejected-output bad.csv")
+        for other in "", "--rejected-output other.csv":
+            self.assert_refused_untouched(f"{self.command()} {other}", "different job")
+
     def test_a_json_member_that_only_early_rows_had_is_not_taken_for_a_typo(self):
         late = '{"t": 0, "note": "%s"}\n' % ("x" * 99)
         self.write("in.jsonl", '{"t": 1000, "k": "a"}\n' + late * (ROWS // 2))
@@ -316,6 +338,23 @@ class Live(Checkpoints):
                 self.assertEqual(len(self.rows(output)), header + run)
         self.assertEqual(self.names(), ["out.csv", "out.sqlite", "state"])
 
+    def test_what_stands_in_place_of_an_empty_output_is_kept_until_the_job_succeeds(self):
+        for output in "out.jsonl", "out.sqlite":
+            self.start_over()
+            self.stop(self.feed("t,k\n1,a\n", f"--output {output}"))
+            if output == "out.jsonl":
+                self.write(output, "precious\n")
+            else:
+                self.sql("INSERT INTO results (k) VALUES ('precious')")
+            before = self.rows(output)
+            job = self.feed("t,k\n12,a\n", f"--output {output}", "watermark 12")
+            job.kill()
+            job.wait()
+            self.assertEqual(self.rows(output), before)
+            self.run_weir(f"- {LIVE} --output {output}", input=b"t,k\n25,a\n")
+            self.assertNotIn("precious", str(self.rows(output)))
+            self.assertGreaterEqual(len(self.rows(output)), 2)
+
     def test_late_rows_keep_the_columns_of_the_first_run(self):
         outputs = "--output out.csv --late-output late.csv"
         self.stop(self.feed("t,k,note\n20,a,\n1,a,first\n", outputs))
@@ -347,7 +386,7 @@ class Live(Checkpoints):
             job = self.start(command)
             port = int(job.err.until("listening").split()[-1])
             with socket.create_connection(("127.0.0.1", port)) as client:
-                client.sendall(f"t,k\n{rows}".encode())
+                deliver(client, f"t,k\n{rows}".encode())
                 said = self.stop(job)
         self.assertIn("42 rows read: 42 aggregated", said)
         self.assertIn("0,10,a,2,on-time", self.read("out.csv"))

@@ -1,15 +1,13 @@
 """Sockets, standard input and signals. Each step waits for the output of the one before."""
 
 import os
-import pty
 import resource
-import select
 import signal
 import socket
 import subprocess
 import time
 
-from support import PATIENCE, WEIR, Case
+from support import PATIENCE, WEIR, Case, Screen, deliver
 
 CLASSIC = ("--delimiter : --columns name,time --time time --time-unit s --key name "
            "--tumbling 5s --bound 3s --output-time s")
@@ -33,7 +31,7 @@ class Live(Case):
     def connect(self, job, text):
         connection = socket.create_connection(("127.0.0.1", job.port))
         self.addCleanup(connection.close)
-        connection.sendall(text)
+        deliver(connection, text)
         return connection
 
     def play_the_classic(self, job, connection, late_row):
@@ -199,16 +197,9 @@ class Live(Case):
             self.assertIn(b"cancelled", job.stderr.read())
 
     def test_a_terminal_shows_progress(self):
-        screen, terminal = pty.openpty()
-        self.addCleanup(os.close, screen)
+        screen = Screen(self)
         job = self.spawn([WEIR, "run", "-", *CLASSIC.split()], stdin=subprocess.PIPE,
-                         stdout=subprocess.DEVNULL, stderr=terminal,
+                         stdout=subprocess.DEVNULL, stderr=screen.terminal,
                          env={**os.environ, "TERM": "xterm"})
-        os.close(terminal)
         job.stdin.write(b"a:20\na:1\n")
-        shown = b""
-        for _ in range(100):
-            if b"1 late  watermark 17 s" in shown or not select.select([screen], [], [], 10)[0]:
-                break
-            shown += os.read(screen, 4096)
-        self.assertRegex(shown, rb"2 rows  \d+ rows/s  1 late  watermark 17 s")
+        screen.watch(r"2 rows  \d+ rows/s  1 late  watermark 17 s")

@@ -5,11 +5,10 @@ import csv
 import gzip
 import json
 import os
-import pty
 import sqlite3
 import subprocess
 
-from support import PATIENCE, WEIR, Case
+from support import PATIENCE, WEIR, Case, Screen
 
 JOB = "--time time --time-unit s --key key --tumbling 10s --bound 0s"
 EVENTS = 'time,key,note\n1,a,x\n12,a,y\n2,a,"late, \x1b[2J"\n'
@@ -57,17 +56,20 @@ class Formats(WithEvents):
         self.assertEqual(self.query("out.db", 'SELECT * FROM "my ""rows"'), [("');--",)])
         self.assertEqual(self.query("out.db", "SELECT * FROM other"), [])
 
+    def test_a_table_is_only_for_sqlite(self):
+        self.assert_refused("in.csv --output out.csv --table rows", "--table", "out.csv", code=2)
+        self.run_weir("in.csv --output out --output-format sqlite --table rows")
+        self.assertEqual(self.names(), ["in.csv", "out"])
+
     def test_a_terminal_gets_an_aligned_table_that_it_cannot_obey(self):
-        screen, terminal = pty.openpty()
+        screen = Screen(self)
         self.run_weir("in.csv --select note,time --time time --time-unit s --output-time ms",
-                      stdout=terminal)
-        os.close(terminal)
-        self.assertEqual(os.read(screen, 4096).decode().splitlines(),
+                      stdout=screen.terminal)
+        self.assertEqual(screen.rest().splitlines(),
                          ["note              time",
                           "x                 1000",
                           "y                12000",
                           "late, \\x1b[2J     2000"])
-        os.close(screen)
 
     def test_json_is_forwarded_as_json_unless_columns_are_selected(self):
         self.write("in.jsonl", '{"a": {"b": [1, 2]}, "c": true}\n')
@@ -111,6 +113,20 @@ class RowsSetAside(WithEvents):
                          {"time": "2", "key": "a", "note": "late, \x1b[2J"})
         self.run_weir(f"in.csv {JOB} --late-output late.db")
         self.assertEqual(self.query("late.db", "SELECT time, key FROM late"), [("2", "a")])
+
+    def test_results_and_rows_set_aside_can_share_a_database(self):
+        rows = "time,key\n" + "".join(f"{i}0,a\n0,a\n" for i in range(1, 5001))
+        outputs = f"{JOB} --output all.db --late-output ./all.db"
+        counts = "SELECT (SELECT count(*) FROM results), (SELECT count(*) FROM late)"
+        self.run_weir(f"- {outputs} --rejected-output all.db", input=f"{rows}x,a\n".encode())
+        self.assertEqual(self.query("all.db", counts), [(5000, 5000)])
+        self.assertEqual(self.query("all.db", "SELECT text FROM rejected"), [("x,a",)])
+        self.run_weir(f"in.csv {outputs}")
+        self.write("in.csv", f"{rows}x,a\n")
+        self.assert_refused(f"in.csv {outputs}", "in.csv:10002")
+        self.assert_refused(f"in.csv {outputs} --table LATE", "the same table", code=2)
+        self.assert_refused(f"in.csv {outputs} --output-format csv", "the same file", code=2)
+        self.assertEqual(self.query("all.db", counts), [(2, 1)])
 
     def test_bad_rows_are_collected_with_their_places(self):
         self.write("in.csv", 'time,key\nsoon,a\n1,"a\n2,a\n3\n')

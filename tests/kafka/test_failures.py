@@ -2,7 +2,8 @@
 
 import json
 
-from topics import FAR, START, WINDOWS, Topics, event, events, needs_faults, until
+from support import until
+from topics import FAR, START, WINDOWS, Topics, event, events, needs_faults
 
 SAVING = "--checkpoint-every 10ms --checkpoint-dir"
 ROUNDS = [events(3000, first) for first in range(0, 12_000, 3000)]
@@ -72,7 +73,7 @@ class Kills(Topics):
         self.write("sips", "max.partition.fetch.bytes=1")
         arguments = f"{self.url(topic)} --until-end {WINDOWS} -o out.csv {SAVING} state"
         job = self.start(f"{arguments} --kafka-config sips")
-        self.await_checkpoints(2)
+        until(lambda: self.checkpoint() >= 2 or job.poll() is not None)
         job.kill()
         job.wait()
         self.order("slow", 0)
@@ -121,7 +122,7 @@ class Brokers(Topics):
 
     def test_brokers_that_never_answer_are_an_error(self):
         self.switch("down")
-        self.write("hasty", "socket.connection.setup.timeout.ms=1000")
+        self.write("hasty", "socket.connection.setup.timeout.ms=3000")
         said = self.run_weir(f"{self.url('any')} --kafka-config hasty", code=1).stderr
         self.assertRegex(said.splitlines()[-1], "/any: .*Connection refused")
 

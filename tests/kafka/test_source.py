@@ -5,8 +5,8 @@ import shutil
 import subprocess
 
 from relay import Relay
-from topics import (FAR, REAL_BROKERS, START, WINDOWS, Topics, event, events, needs_faults, until,
-                    window)
+from support import until
+from topics import FAR, REAL_BROKERS, START, WINDOWS, Topics, event, events, needs_faults, window
 
 UNKNOWN_TOPIC = 3
 
@@ -61,6 +61,11 @@ class Replays(Topics):
                          [window(START, count=2)])
         self.assertRegex(self.read("bad.csv").splitlines()[1], r"\[1\],2,.*,{oops$")
 
+    def test_ten_digits_that_may_be_a_date_are_not_taken_for_seconds(self):
+        topic = self.topic(1)
+        self.feed(topic, [event(2024031510)])
+        self.assert_refused(f"{self.url(topic)} --until-end {WINDOWS}", "may be a date")
+
     def test_a_mistyped_member_is_an_error(self):
         topic = self.topic(2)
         self.feed(topic, events(5))
@@ -91,7 +96,7 @@ class Live(Topics):
         self.feed(topic, [event(START, "old")], partition=0)
         arguments = f"{self.url(topic)} --from-end {WINDOWS} --bound 0s --checkpoint-dir state"
         job = self.start(f"{arguments} --checkpoint-every 1h")
-        self.await_checkpoints(1)
+        until(self.checkpoint)
         job.kill()
         job.wait()
         self.feed(topic, [event(START)], partition=0)

@@ -12,11 +12,10 @@ import random
 import signal
 import socket
 import subprocess
-import time
 import unittest
 import uuid
 
-from support import PATIENCE, Case, Lines
+from support import PATIENCE, Case, Lines, until
 
 REAL_BROKERS = os.environ.get("WEIR_TEST_KAFKA")
 needs_faults = unittest.skipIf(REAL_BROKERS, "only the built-in cluster takes orders to fail")
@@ -42,13 +41,6 @@ def events(count, first=0):
 
 def window(start, user="ann", count=1):
     return f"{start},{start + 10},{user},{count},{count},on-time"
-
-
-def until(condition):
-    deadline = time.monotonic() + PATIENCE
-    while not condition():
-        assert time.monotonic() < deadline, "it never happened"
-        time.sleep(0.01)
 
 
 class Topics(Case):

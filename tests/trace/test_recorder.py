@@ -2,16 +2,14 @@
 
 import json
 import os
-import pty
 import random
 import re
-import select
 import signal
 import socket
 import subprocess
 import xml.etree.ElementTree as ElementTree
 
-from support import PATIENCE, WEIR, Case
+from support import PATIENCE, WEIR, Case, Screen, until
 
 JOB = "--time t --time-unit s --key k --drop-late -o /dev/null"
 
@@ -181,31 +179,20 @@ class Exports(Case):
 
 class Progress(Case):
     def test_the_progress_line_and_the_metrics_name_the_slow_connection(self):
-        screen, terminal = pty.openpty()
-        self.addCleanup(os.close, screen)
+        screen = Screen(self)
         arguments = f"--listen 0 --tumbling 5s --bound 0s {JOB} --metrics stats --trace t.jsonl"
         job = self.spawn([WEIR, "run", *arguments.split()], stdin=subprocess.DEVNULL,
-                         stderr=terminal, env={**os.environ, "TERM": "xterm"})
-        os.close(terminal)
-
-        def watch(found):
-            shown = b""
-            for _ in range(5 * PATIENCE):
-                self.assertTrue(select.select([screen], [], [], PATIENCE)[0], shown)
-                shown += os.read(screen, 4096)
-                if result := found(shown):
-                    return result
-            self.fail(shown)
-
-        port = int(watch(lambda shown: re.search(rb"listening.* (\d+)\s", shown))[1])
+                         stderr=screen.terminal, env={**os.environ, "TERM": "xterm"})
+        port = int(screen.watch(r"listening on port (\d+)\s")[1])
         slow, fast = (socket.create_connection(("127.0.0.1", port)) for _ in range(2))
         with slow, fast:
             name = "%s:%d" % slow.getsockname()
             slow.sendall(b"t,k\n3,a\n")
-            watch(lambda shown: b"1 rows" in shown)
+            screen.watch("1 rows")
             fast.sendall(b"t,k\n50,a\n")
-            watch(lambda shown: f"held by {name}  watermark 3 s".encode() in shown)
-            watch(lambda _: f'split="{name}"}} 3.0' in self.read("stats"))
+            screen.watch(f"held by {name}  watermark 3 s")
+            until(lambda: f'split="{name}"}} 3.0' in self.read("stats"))
             job.send_signal(signal.SIGINT)
+            screen.rest()
             self.assertEqual(job.wait(PATIENCE), 0)
         self.assertIn(f'"name":"{name}"', self.read("t.jsonl"))
