@@ -35,6 +35,7 @@ add_subdirectory(checkpoint)
 add_subdirectory(core)
 add_subdirectory(internals)
 add_subdirectory(model)
+add_subdirectory(shortages)
 
 if(WEIR_BUILD_FORMATS)
     add_subdirectory(formats)

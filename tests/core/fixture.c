@@ -1,3 +1,6 @@
+/* Builders assert for themselves, because Check's assertions allocate, and some tests withhold
+ * memory. */
+#undef NDEBUG
 #include "fixture.h"
 
 #include <inttypes.h>
@@ -42,7 +45,7 @@ static size_t parse_into(reading *readings, const char *text)
 {
     size_t count = 0;
     while (*text != '\0') {
-        ck_assert_uint_lt(count, MOST_RECORDS);
+        assert(count < MOST_RECORDS);
         char *rest = NULL;
         reading *next = &readings[count++];
         next->time = llround(strtod(text, &rest) * 1000);
@@ -122,7 +125,7 @@ weir_stream *by_sensor(weir_stream *stream)
 weir_stream *collect(weir_stream *stream)
 {
     weir_stream *sink = weir_collect(stream);
-    ck_assert_uint_lt(collectors_added, LENGTH(collectors));
+    assert(collectors_added < LENGTH(collectors));
     collectors[collectors_added].sink = sink;
     collectors[collectors_added++].type = weir_stream_type(stream);
     return sink;

@@ -30,7 +30,8 @@ bool decode(const struct decoder *decoder, weir_str text, bool final, struct dec
         csv_decode(decoder, text, final, out);
     }
     return !(out->records.failed || out->bad_rows.failed || out->line_runs.failed ||
-             out->found.failed || out->strings.failed || out->cells.failed || out->respelt.failed);
+             out->found.failed || out->strings.failed || out->cells.failed || out->respelt.failed ||
+             json_ran_out_of_memory(out->json));
 }
 
 void decoded_free(struct decoded *decoded)

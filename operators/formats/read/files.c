@@ -146,6 +146,14 @@ static void add_path(weir_job *job, struct bytes *paths, const char *path)
     }
 }
 
+/* Like the shell, a pattern passes over directories that are missing or private. Passing over one
+ * for any other reason would lose its files. */
+static int spoils_search(const char *directory, int error)
+{
+    (void)directory;
+    return error != ENOENT && error != EACCES && error != ELOOP;
+}
+
 static void expand(weir_job *job, const char *pattern, struct bytes *paths)
 {
     if (!strpbrk(pattern, "*?[") || access(pattern, F_OK) == 0) {
@@ -154,9 +162,11 @@ static void expand(weir_job *job, const char *pattern, struct bytes *paths)
     }
     /* The order of splits settles ties, so it must not depend on the locale. */
     glob_t matches;
-    int result = glob(pattern, GLOB_NOSORT, NULL, &matches);
-    if (result == GLOB_NOSPACE) {
+    int result = glob(pattern, GLOB_NOSORT, spoils_search, &matches);
+    if (result == GLOB_NOSPACE || (result == GLOB_ABORTED && errno == ENOMEM)) {
         job_out_of_memory(job);
+    } else if (result == GLOB_ABORTED) {
+        weir_job_fail(job, WEIR_FAILED, "%s: %s", pattern, strerrordesc_np(errno));
     } else if (result != 0) {
         weir_job_fail(job, WEIR_FAILED, "%s: no file matches", pattern);
     } else {

@@ -159,6 +159,9 @@ bool reader_adopt_layout(struct reader *reader, struct layout *layout, weir_str 
         reader->layout_bytes += 1024 + 2 * layout->header.length + layout->width * sizeof(weir_str);
         bytes_add(&reader->layouts, &layout, sizeof layout);
     }
+    if (reader->layouts.failed) {
+        job_out_of_memory(reader->endpoint.job);
+    }
     layouts = layouts_of(reader, &count);
     decoder->layout = id < count ? layouts[id] : NULL;
     decoder->layout_id = id;

@@ -1,4 +1,5 @@
 /* A reader's public setters and getters. */
+#include <errno.h>
 #include <weir/checkpoint.h>
 #include <weir/formats.h>
 
@@ -110,7 +111,12 @@ void weir_set_encoding(weir_stream *source, const char *encoding)
     }
     reader->encoding = str_among(str_of(kept), utf8) ? NULL : kept;
     weir_describe(source, "encoding %s", kept);
-    if (reader->encoding && !feed_knows_encoding(kept)) {
+    if (!reader->encoding || feed_knows_encoding(kept)) {
+        return;
+    }
+    if (errno == ENOMEM) {
+        job_out_of_memory(reader->endpoint.job);
+    } else {
         weir_job_fail(reader->endpoint.job, WEIR_INVALID,
                       "no encoding is called \"%s\" (iconv -l lists them)",
                       excerpt_of(str_of(kept)).text);

@@ -19,6 +19,7 @@ struct json_parser {
     dom::document_stream::iterator next_line;
     bool has_lines = false;
     bool at_first_line = false;
+    bool out_of_memory = false;
     std::forward_list<std::string> nested;
 };
 
@@ -124,6 +125,12 @@ simdjson_inline void describe(json_parser &parser, dom::element element, value &
     }
 }
 
+bool succeeded(json_parser &parser, simdjson::error_code error)
+{
+    parser.out_of_memory |= error == simdjson::MEMALLOC;
+    return error == simdjson::SUCCESS;
+}
+
 /* simdjson's stream knows nothing of lines, so it is followed only while each of its documents is
  * exactly the line that is expected. */
 bool take_next_line(json_parser &parser, weir_str line)
@@ -135,7 +142,7 @@ bool take_next_line(json_parser &parser, weir_str line)
         ++parser.next_line;
     }
     if (!(parser.next_line != parser.lines.end()) ||
-        (*parser.next_line).get(parser.root) != simdjson::SUCCESS || !parser.root.is_object()) {
+        !succeeded(parser, (*parser.next_line).get(parser.root)) || !parser.root.is_object()) {
         return false;
     }
     std::string_view source = parser.next_line.source();
@@ -161,7 +168,7 @@ void json_look_ahead(json_parser *parser, weir_str text)
 #endif
     try {
         parser->has_lines =
-            text.length > 0 &&
+            text.length > 0 && !parser->out_of_memory &&
             parser->parser.parse_many(text.data, text.length, text.length).get(parser->lines) ==
                 simdjson::SUCCESS;
     } catch (const std::bad_alloc &) {
@@ -174,12 +181,20 @@ const char *json_parse(json_parser *parser, weir_str text)
 {
     parser->has_lines = parser->has_lines && take_next_line(*parser, text);
     if (!parser->has_lines) {
-        auto error = parser->parser.parse(text.data, text.length, false).get(parser->root);
-        if (error != simdjson::SUCCESS) {
+        /* A parser that once failed to allocate would write through the pointer that it lacks. */
+        auto error = parser->out_of_memory
+                         ? simdjson::MEMALLOC
+                         : parser->parser.parse(text.data, text.length, false).get(parser->root);
+        if (!succeeded(*parser, error)) {
             return simdjson::error_message(error);
         }
     }
     return parser->root.is_object() ? nullptr : "It is a value of another kind";
+}
+
+bool json_ran_out_of_memory(const json_parser *parser)
+{
+    return parser && parser->out_of_memory;
 }
 
 void json_find(json_parser *parser, json_member *members, size_t count)

@@ -21,6 +21,9 @@ void json_look_ahead(struct json_parser *parser, weir_str text);
 /* Parses an object, after which 64 bytes must be readable. Returns what is wrong, or NULL. */
 const char *json_parse(struct json_parser *parser, weir_str text);
 
+/* Whether that has ever been for lack of memory, which is no fault of the text. Accepts NULL. */
+bool json_ran_out_of_memory(const struct json_parser *parser);
+
 struct json_member {
     weir_str path; /* Such as "VP.spd" or "readings.0". */
     struct value value;

@@ -21,8 +21,10 @@ static bool check(struct writer *writer, int result)
     if (result == SQLITE_OK || result == SQLITE_DONE) {
         return true;
     }
-    weir_job_fail(writer->endpoint.job, result == SQLITE_NOMEM ? WEIR_NO_MEMORY : WEIR_FAILED,
-                  "cannot write %s: %s", writer->file.name, sqlite3_errmsg(writer->database));
+    bool no_memory = result == SQLITE_NOMEM;
+    weir_job_fail(writer->endpoint.job, no_memory ? WEIR_NO_MEMORY : WEIR_FAILED,
+                  "cannot write %s: %s", writer->file.name,
+                  no_memory ? sqlite3_errstr(result) : sqlite3_errmsg(writer->database));
     return false;
 }
 
