@@ -47,7 +47,7 @@ static enum ruling rule_on_first(const struct reader *reader, const struct split
         return ACCEPT;
     }
     bool condemned = witnesses_condemn(reader, held);
-    if (held->count > WEIR_JUMP_WITNESSES || pressure == ENDING) {
+    if (held->count > WEIR_JUMP_WITNESSES || pressure == ENDING || pressure == DRAINING) {
         return condemned ? SET_ASIDE : ACCEPT;
     }
     /* No more witnesses are coming for now, but a time that the clock has reached is not in the
@@ -68,6 +68,7 @@ static enum ruling rule_on_first(const struct reader *reader, const struct split
 void guard_judge(struct reader *reader, struct split *split, enum pressure pressure)
 {
     struct held_records *held = &split->held;
+    const weir_time watermark = split->watermark;
     while (held->count > 0) {
         void *record = held->records[0];
         enum ruling ruling = rule_on_first(reader, split, pressure);
@@ -80,6 +81,8 @@ void guard_judge(struct reader *reader, struct split *split, enum pressure press
         } else {
             stamp_records(reader, split, record, 1);
         }
+        /* A drain cuts the witnesses short, so the record is kept but closes no window. */
+        split->watermark = pressure == DRAINING ? watermark : split->watermark;
         record_forget(&reader->stage.memory, record_schema(reader), record, 0);
         held->count--;
         memmove(held->records, held->records + 1, held->count * sizeof *held->records);

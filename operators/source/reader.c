@@ -258,8 +258,8 @@ static void act_on_sequel(struct reader *reader, struct split *split)
         go_idle(reader, split);
     }
     if (split->then.end != ACTIVE) {
-        bool resumes = split->then.end == DRAINED && reader->stage.node->job->checkpoints;
-        guard_judge(reader, split, resumes ? NO_PRESSURE : ENDING);
+        enum pressure drain = reader->stage.node->job->checkpoints ? NO_PRESSURE : DRAINING;
+        guard_judge(reader, split, split->then.end == DRAINED ? drain : ENDING);
         if (!reader->source->finite) {
             reader_send_progress(reader, split);
         }

@@ -213,7 +213,7 @@ void read_is_complete(weir_context *context);
 void guard_records(struct reader *reader, struct split *split, const char *records, size_t count);
 
 /* What is about to happen, which records should not be held through. */
-enum pressure { NO_PRESSURE, WATERMARK_RISING, GOING_IDLE, ENDING };
+enum pressure { NO_PRESSURE, WATERMARK_RISING, GOING_IDLE, ENDING, DRAINING };
 
 /* Lets go of the held records that can now be judged. */
 void guard_judge(struct reader *reader, struct split *split, enum pressure pressure);

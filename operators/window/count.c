@@ -245,7 +245,7 @@ static void add_feed(struct store *store, const struct feed *feed)
             fired_count += entry->firing;
         }
         aggregation_add(aggregation, stage, blocks + first, feed, first, end - first);
-        emit_due(counts, WEIR_FIRED_ON_TIME);
+        emit_due(counts, counts->store.firing);
     }
     aggregation_clear(aggregation, stage, counts->discarded);
     for (size_t i = 0; counts->slide >= counts->size && i < fired_count; i++) {

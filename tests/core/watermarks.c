@@ -392,3 +392,16 @@ TEST(waiting_with_an_open_input_fails_even_though_the_clock_ticks)
     weir_job_wait(job);
     expect_error(WEIR_INVALID, "would wait for ever");
 }
+
+TEST(a_suspect_that_a_drain_lets_through_closes_no_window)
+{
+    weir_stream *source = live(1, weir_seconds(0));
+    weir_set_max_jump(source, weir_minutes(1));
+    weir_discard(weir_side(source, WEIR_FUTURE));
+    count_by_tens(source);
+    start();
+    push(0, "1 a, 1 a, 1 a, 1 a, 1 a, 1 a, 1 a, 1 a, 9000 a");
+    weir_job_drain(job);
+    finish();
+    expect_output(results, "0 10 a 8 cut-short, 9000 9010 a 1 cut-short");
+}

@@ -106,6 +106,7 @@ static void draw_split(dice *rng, job_plan *plan, const habits *style, split_pla
     for (int64_t i = 0; i < length; i++) {
         leaps += one_in(rng, 4 * (uint64_t)length) ? 1000000 : 0;
         int64_t ticks = (reversed ? length - i : i) * 100 / style->records_per_100_ticks + leaps;
+        ticks += plan->sources[split->source].max_jump != 0 && one_in(rng, 8) ? 1000 : 0;
         event record;
         memset(&record, (int)between(rng, 0, UINT8_MAX), sizeof record);
         record.id = (int64_t)plan->strings.count;
@@ -121,11 +122,15 @@ static step draw_step(dice *rng, const job_plan *plan, size_t split, size_t sent
 {
     step next = {.kind = PUSH, .split = split, .first = sent};
     size_t left = plan->splits[split].events.count - sent;
-    if (plan->idles && one_in(rng, 5)) {
+    bool takes_watermarks = plan->sources_clock != INGESTION_TIME &&
+                            plan->sources[plan->splits[split].source].max_jump == 0;
+    if (plan->kind == CLOCKED_JOB && one_in(rng, 4)) {
+        next.kind = SILENCE;
+    } else if (plan->idles && one_in(rng, 5)) {
         next.kind = IDLE;
     } else if (left == 0) {
         next.kind = END;
-    } else if (one_in(rng, 5)) {
+    } else if (takes_watermarks && one_in(rng, 5)) {
         int64_t time = plan->splits[split].events.items[sent].time;
         next.kind = WATERMARK;
         next.watermark = time_at(plan, time, between(rng, -12, 4)) * plan->unit;
@@ -162,11 +167,11 @@ void draw_input(dice *rng, job_plan *plan)
     style.whole_range = ONE_OF(rng, 3, 1000, INT64_C(1) << 32);
     style.records_per_100_ticks =
         plan->kind == LARGE_JOB ? ONE_OF(rng, 300, 10000) : ONE_OF(rng, 10, 40, 100, 100, 500);
-    style.origin = draw_origin(rng, plan);
+    style.origin = plan->kind == CLOCKED_JOB ? 0 : draw_origin(rng, plan);
     for (size_t i = 0; i < plan->split_count; i++) {
         draw_split(rng, plan, &style, &plan->splits[i]);
     }
-    if (plan->kind == LIVE_JOB) {
+    if (is_live(plan)) {
         draw_script(rng, plan);
     }
 }

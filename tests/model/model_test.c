@@ -1,6 +1,7 @@
 /* Compares Weir with the reference model on random jobs. Each seed draws a job, which then runs
- * under several conditions, and then with checkpoints, being stopped and resumed along the way.
- * Check reports the seed as the number of the test's iteration.
+ * under changing conditions: to its end, until a drain, until a cancel, and with checkpoints, being
+ * stopped and resumed along the way. * Check reports the seed as the number of the test's
+ * iteration.
  *
  *     WEIR_FIRST_SEED=1234 WEIR_SEEDS=1 CK_RUN_CASE=live build/tests/model/model_test
  */
@@ -9,7 +10,7 @@
 #include "actual/run.h"
 #include "tests/checkpoint/directory.h"
 
-enum { DEFAULT_SEEDS = 1200, SEEDS_PER_LARGE_JOB = 400, RUNS_PER_JOB = 3, MOST_STOPS = 5 };
+enum { DEFAULT_SEEDS = 1000, SEEDS_PER_LARGE_JOB = 400, MOST_STOPS = 5 };
 
 static int setting(const char *name, int otherwise)
 {
@@ -28,7 +29,9 @@ static conditions draw_conditions(dice *rng, const job_plan *plan)
 {
     conditions how;
     /* Threads would race to deliver the records of several live inputs. */
-    how.on_threads = (plan->kind != LIVE_JOB || plan->split_count == 1) && one_in(rng, 2);
+    how.on_threads =
+        (!is_live(plan) || plan->split_count == 1) && plan->kind != CLOCKED_JOB && one_in(rng, 2);
+    how.has_slow_parts = one_in(rng, 3);
     how.workers = (size_t)ONE_OF(rng, 1, 1, 2, 2, 3, 4, 5, 6, 7, MAX_TASKS);
     how.batch_size = (size_t)(plan->kind == LARGE_JOB ? ONE_OF(rng, 0, 0, 50, WEIR_MAX_BATCH)
                                                       : ONE_OF(rng, 0, 1, 1, 2, 3, 7, 64));
@@ -41,14 +44,18 @@ static conditions draw_conditions(dice *rng, const job_plan *plan)
 static void print_conditions(const conditions *how)
 {
     static const char *const combining[] = {"adaptive", "always", "never"};
-    fprintf(stderr, "%s, %zu workers, batch size %zu, channel capacity %zu, combining %s\n",
+    fprintf(stderr, "%s, %zu workers, batch size %zu, channel capacity %zu, combining %s%s\n",
             how->on_threads ? "threads" : "driver", how->workers, how->batch_size,
-            how->channel_capacity, combining[how->combining]);
+            how->channel_capacity, combining[how->combining],
+            how->has_slow_parts ? ", slow parts" : "");
 }
 
-/* Returns whether Weir agrees with the model. If not, it has printed why. */
+typedef bool run_fn(built_job *built, const schedule *order, outcome *expected);
+
+/* Returns whether Weir agrees with the model. If not, it has printed why. The job is suspended
+ * `stops` times before its `last` run. */
 static bool job_agrees(dice *rng, const job_plan *plan, const schedule *order, outcome *expected,
-                       int stops)
+                       int stops, run_fn *last)
 {
     history past = {.shape_seed = roll(rng)};
     past.directory = stops > 0 ? make_directory() : NULL;
@@ -62,7 +69,7 @@ static bool job_agrees(dice *rng, const job_plan *plan, const schedule *order, o
             print_conditions(&built.how);
         }
         build_job(&built);
-        agrees = runs <= stops ? run_and_stop(&built, order) : run_to_end(&built, order, expected);
+        agrees = (runs <= stops ? run_and_suspend : last)(&built, order, expected);
         if (!agrees) {
             fprintf(stderr, "%s\n", weir_job_error(built.job));
         }
@@ -80,6 +87,13 @@ static bool job_agrees(dice *rng, const job_plan *plan, const schedule *order, o
     return agrees;
 }
 
+/* A drain lets go of what the guards of all live inputs hold, and those records race. */
+static bool has_one_way_to_drain(const job_plan *plan)
+{
+    bool guarded = plan->sources[0].max_jump != 0 || plan->sources[1].max_jump != 0;
+    return !is_live(plan) || !guarded || plan->split_count == 1;
+}
+
 static void compare(job_kind kind, int seed)
 {
     dice rng = {scramble((uint64_t)seed) + kind};
@@ -93,11 +107,13 @@ static void compare(job_kind kind, int seed)
         expected[i] = expected_outcome(&plan.branches[i], &order);
     }
 
-    bool agrees = true;
-    for (int run = 0; agrees && run < RUNS_PER_JOB; run++) {
-        int stops = run + 1 < RUNS_PER_JOB ? 0 : (int)between(&rng, 1, MOST_STOPS);
-        agrees = job_agrees(&rng, &plan, &order, expected, stops);
-    }
+    /* A resumed job starts its timeouts afresh, so the model would no longer hold. */
+    int stops = kind == CLOCKED_JOB ? 0 : (int)between(&rng, 1, MOST_STOPS);
+    bool agrees = job_agrees(&rng, &plan, &order, expected, 0, run_to_end) &&
+                  job_agrees(&rng, &plan, &order, expected, stops, run_to_end) &&
+                  job_agrees(&rng, &plan, &order, expected, 0, run_and_cancel) &&
+                  job_agrees(&rng, &plan, &order, expected, 0,
+                             has_one_way_to_drain(&plan) ? run_and_drain : run_to_end);
     if (!agrees && !is_alone()) {
         print_plan(stderr, &plan);
     }
@@ -122,6 +138,12 @@ START_TEST(live_job_agrees_with_the_model)
 }
 END_TEST
 
+START_TEST(clocked_job_agrees_with_the_model)
+{
+    compare(CLOCKED_JOB, _i);
+}
+END_TEST
+
 START_TEST(large_job_agrees_with_the_model)
 {
     compare(LARGE_JOB, _i);
@@ -143,6 +165,7 @@ int main(void)
     Suite *suite = suite_create("model");
     add_case(suite, "replayed", replayed_job_agrees_with_the_model, seeds);
     add_case(suite, "live", live_job_agrees_with_the_model, seeds);
+    add_case(suite, "clocked", clocked_job_agrees_with_the_model, seeds);
     add_case(suite, "large", large_job_agrees_with_the_model,
              (seeds + SEEDS_PER_LARGE_JOB - 1) / SEEDS_PER_LARGE_JOB);
 

@@ -98,7 +98,8 @@ static void print_row(const char *label, const rows *list, size_t index)
     fputc('\n', stderr);
 }
 
-bool rows_match(const branch_plan *branch, output_kind output, rows *expected, rows *actual)
+bool rows_match(const branch_plan *branch, output_kind output, relation wanted, rows *expected,
+                rows *actual)
 {
     static const char *const names[OUTPUT_COUNT] = {
         "results", "second results", "late", "right late", "left unmatched", "right unmatched"};
@@ -106,15 +107,20 @@ bool rows_match(const branch_plan *branch, output_kind output, rows *expected, r
     SORT(expected, compare_rows);
     SORT(actual, compare_rows);
     size_t same = 0;
-    while (same < expected->count && same < actual->count &&
-           row_matches(makers[output], &expected->items[same], &actual->items[same])) {
-        same++;
+    for (size_t i = 0; i < expected->count && same < actual->count; i++) {
+        if (row_matches(makers[output], &expected->items[i], &actual->items[same])) {
+            same++;
+        } else if (wanted == EQUAL) {
+            break;
+        }
     }
-    if (same == expected->count && same == actual->count) {
+    if (same == actual->count && (wanted == AMONG || same == expected->count)) {
         return true;
     }
-    fprintf(stderr, "the %s differ\n", names[output]);
-    print_row("model", expected, same);
+    fprintf(stderr, "the %s %s\n", names[output], wanted == EQUAL ? "differ" : "have a stray row");
+    if (wanted == EQUAL) {
+        print_row("model", expected, same);
+    }
     print_row("Weir ", actual, same);
     return false;
 }

@@ -40,8 +40,12 @@ static inline weir_number integer(int64_t value)
 row event_row(const event *record, weir_time time);
 row pair_row(const event *left, const event *right, weir_time time);
 
+/* How the actual rows must stand to those expected. */
+typedef enum { EQUAL, AMONG } relation;
+
 /* Sorts both, and says whether they match. If not, prints the first difference. */
-bool rows_match(const branch_plan *branch, output_kind output, rows *expected, rows *actual);
+bool rows_match(const branch_plan *branch, output_kind output, relation wanted, rows *expected,
+                rows *actual);
 
 void free_outcome(outcome *result);
 

@@ -84,6 +84,10 @@ static void draw_window(dice *rng, const job_plan *plan, operator_plan *window)
         window->lateness = one_in(rng, 2) ? draw_duration(rng, plan, 1, 15) : 0;
         window->fires_early = plan->kind != LARGE_JOB && one_in(rng, 6);
     }
+    if (plan->kind == CLOCKED_JOB && one_in(rng, plan->sources_clock == CLOCK_IGNORED ? 1 : 5)) {
+        window->by_clock = true;
+        window->lateness = 0;
+    }
     if (plan->kind != LARGE_JOB && one_in(rng, 5)) {
         window->key = "";
     }
@@ -106,8 +110,13 @@ static operator_plan draw_first(dice *rng, const job_plan *plan)
         op.kind = TUMBLING;
     }
     /* The two halves of a live source would race to the join, each with its own watermarks. */
-    if (is_join(&op) && plan->kind == LIVE_JOB && plan->source_count == 1) {
+    if (is_join(&op) && is_live(plan) && plan->source_count == 1) {
         op.kind = SESSION;
+    }
+    /* Without an operator that needs watermarks, those of the clock do not move in silence. */
+    if (plan->kind == CLOCKED_JOB &&
+        (op.kind == COUNT_WINDOW || op.kind == PROCESS || op.kind == PASS)) {
+        op.kind = SLIDING;
     }
     if (is_window(&op)) {
         draw_window(rng, plan, &op);
@@ -155,10 +164,13 @@ static void draw_source(dice *rng, job_plan *plan)
     if (one_in(rng, 7)) {
         source->bound = NO_BOUND;
     }
+    if (plan->kind != CLOCKED_JOB && !plan->idles && one_in(rng, 5)) {
+        source->max_jump = draw_duration(rng, plan, 2, 50);
+    }
     source->transform_count = (size_t)ONE_OF(rng, 0, 0, 0, 1, 1, 2, MAX_TRANSFORMS);
     for (size_t i = 0; i < source->transform_count; i++) {
         source->transforms[i] =
-            (transform_kind)between(rng, MAP, plan->kind == LIVE_JOB ? FLAT_MAP : REBALANCE);
+            (transform_kind)between(rng, MAP, is_live(plan) ? FLAT_MAP : REBALANCE);
         plan->rebalances |= source->transforms[i] == REBALANCE;
     }
     source->first_split = plan->split_count;
@@ -169,13 +181,31 @@ static void draw_source(dice *rng, job_plan *plan)
     plan->source_count++;
 }
 
+/* A beat is longer than the longest tick of a watermark that follows the clock, so each moves
+ * it. */
+static void draw_clock(dice *rng, job_plan *plan)
+{
+    plan->tick = WEIR_SECONDS / plan->unit;
+    plan->beat = weir_milliseconds(ONE_OF(rng, 125, 250, 1000, 3000)).nanoseconds;
+    plan->sources_clock = (clock_use)between(rng, CLOCK_IGNORED, INGESTION_TIME);
+    if (plan->sources_clock == IDLE_TIMEOUT) {
+        plan->idles = true;
+        plan->clock_span = between(rng, 1, 8) * plan->beat;
+    } else if (plan->sources_clock == MAX_LAG) {
+        plan->clock_span = draw_duration(rng, plan, 0, 30);
+    }
+}
+
 job_plan draw_plan(dice *rng, job_kind kind)
 {
     job_plan plan = {.kind = kind};
     plan.unit = (weir_unit)ONE_OF(rng, WEIR_NANOSECONDS, WEIR_MICROSECONDS, WEIR_MILLISECONDS,
                                   WEIR_SECONDS);
-    plan.idles = kind == LIVE_JOB && one_in(rng, 2);
+    plan.idles = is_live(&plan) && one_in(rng, 2);
     plan.tick = ONE_OF(rng, 1, 1, 1, 7, 1000);
+    if (kind == CLOCKED_JOB) {
+        draw_clock(rng, &plan);
+    }
     plan.key_count =
         kind == LARGE_JOB ? ONE_OF(rng, 5, 2000, 2000, 100000) : ONE_OF(rng, 1, 2, 3, 5, 20, 300);
     for (int64_t sources = ONE_OF(rng, 1, 1, 2); sources > 0; sources--) {

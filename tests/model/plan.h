@@ -14,7 +14,8 @@ enum { MAX_SOURCES = 2, MAX_SPLITS = 12, MAX_TRANSFORMS = 3, MAX_BRANCHES = 2, M
 typedef enum { MAP, FILTER, FLAT_MAP, REBALANCE } transform_kind;
 
 typedef struct {
-    int64_t bound; /* Nanoseconds, like every duration here. */
+    int64_t bound;    /* Nanoseconds, like every duration here. */
+    int64_t max_jump; /* 0 for no guard. */
     size_t transform_count;
     transform_kind transforms[MAX_TRANSFORMS];
     size_t first_split;
@@ -24,11 +25,12 @@ typedef struct {
 typedef struct {
     size_t source;
     LIST(event) events;
+    bool drained; /* In a replay: it was stopped after these, and never came to its end. */
 } split_plan;
 
 /* One call on a push input. */
 typedef struct {
-    enum { PUSH, WATERMARK, IDLE, END } kind;
+    enum { PUSH, WATERMARK, IDLE, END, SILENCE } kind;
     size_t split;
     size_t first; /* PUSH: which of the split's events. */
     size_t count;
@@ -70,6 +72,7 @@ typedef struct {
     int64_t offset;
     int64_t lateness;
     bool fires_early; /* Timing decides these results, so only the others are compared. */
+    bool by_clock;
     size_t aggregate_count;
     aggregate_plan aggregates[MAX_AGGREGATES];
 
@@ -88,7 +91,11 @@ typedef struct {
     operator_plan second;
 } branch_plan;
 
-typedef enum { REPLAYED_JOB, LIVE_JOB, LARGE_JOB } job_kind;
+/* A clocked job is a live one whose results depend on the clock. */
+typedef enum { REPLAYED_JOB, LIVE_JOB, LARGE_JOB, CLOCKED_JOB } job_kind;
+
+/* Two of these at once would race each other whenever the clock moves. */
+typedef enum { CLOCK_IGNORED, IDLE_TIMEOUT, MAX_LAG, INGESTION_TIME } clock_use;
 
 typedef struct {
     job_kind kind;
@@ -97,6 +104,9 @@ typedef struct {
     int64_t key_count;
     bool rebalances;
     bool idles;
+    int64_t beat; /* How far a clocked job's clock moves before each step. */
+    clock_use sources_clock;
+    int64_t clock_span; /* The timeout or the lag. */
     size_t source_count;
     source_plan sources[MAX_SOURCES];
     size_t split_count;
@@ -111,6 +121,11 @@ job_plan draw_plan(dice *rng, job_kind kind);
 void draw_input(dice *rng, job_plan *plan);
 void free_plan(job_plan *plan);
 void print_plan(FILE *out, const job_plan *plan);
+
+static inline bool is_live(const job_plan *plan)
+{
+    return plan->kind == LIVE_JOB || plan->kind == CLOCKED_JOB;
+}
 
 static inline bool is_window(const operator_plan *op)
 {
@@ -132,7 +147,7 @@ static inline weir_time timeout_after(const operator_plan *process, weir_time ti
 /* Whether records reach an operator in one order only. */
 static inline bool is_orderly(const job_plan *plan)
 {
-    return plan->kind == LIVE_JOB || (plan->split_count == 1 && !plan->rebalances);
+    return is_live(plan) || (plan->split_count == 1 && !plan->rebalances);
 }
 
 #endif

@@ -29,6 +29,7 @@ static void print_operator(FILE *out, const char *prefix, const operator_plan *o
     print_setting(out, "offset", op->offset);
     print_setting(out, "lateness", op->lateness);
     print_setting(out, "fires_early", op->fires_early);
+    print_setting(out, "by_clock", op->by_clock);
     print_setting(out, "lower", op->lower);
     print_setting(out, "upper", op->upper);
     print_setting(out, "timeout", op->timeout);
@@ -46,6 +47,7 @@ static void print_source(FILE *out, const job_plan *plan, const source_plan *sou
 {
     static const char *const transforms[] = {"map", "filter", "flat-map", "rebalance"};
     fprintf(out, "source bound=%" PRId64, source->bound);
+    print_setting(out, "max_jump", source->max_jump);
     for (size_t i = 0; i < source->transform_count; i++) {
         fprintf(out, " | %s", transforms[source->transforms[i]]);
     }
@@ -62,8 +64,13 @@ static void print_source(FILE *out, const job_plan *plan, const source_plan *sou
 
 void print_plan(FILE *out, const job_plan *plan)
 {
-    static const char *const steps[] = {"push", "watermark", "idle", "end"};
-    fprintf(out, "times in units of %d ns, %" PRId64 " keys\n", (int)plan->unit, plan->key_count);
+    static const char *const steps[] = {"push", "watermark", "idle", "end", "silence"};
+    static const char *const clocks[] = {"", "idle_timeout", "max_lag", "ingestion_time"};
+    fprintf(out, "times in units of %d ns, %" PRId64 " keys", (int)plan->unit, plan->key_count);
+    print_setting(out, "beat", plan->beat);
+    fprintf(out, " %s", clocks[plan->sources_clock]);
+    print_setting(out, "span", plan->clock_span);
+    fputc('\n', out);
     for (size_t i = 0; i < plan->source_count; i++) {
         print_source(out, plan, &plan->sources[i]);
     }

@@ -12,6 +12,7 @@ typedef struct {
     size_t workers;
     size_t batch_size;       /* 0 for the default. */
     size_t channel_capacity; /* Likewise. */
+    bool has_slow_parts;     /* Sinks that block on threads, or held channels on the driver. */
     weir_combining combining;
     uint64_t seed; /* For the driver, and for each operator's parallelism and other such choices. */
 } conditions;

@@ -24,8 +24,10 @@ static weir_status take_step(const built_job *built, const step *next)
         return weir_push_watermark(input, next->watermark);
     case IDLE:
         return weir_push_idle(input);
-    default:
+    case END:
         return weir_push_end(input);
+    default:
+        return WEIR_OK;
     }
 }
 
@@ -45,6 +47,9 @@ static void expect_watermarks(const built_job *built, size_t step_index, weir_ti
     for (size_t i = 0; i < built->plan->branch_count; i++) {
         const built_branch *branch = &built->branches[i];
         operator_kind kind = built->plan->branches[i].first.kind;
+        if (built->plan->branches[i].first.by_clock) {
+            continue;
+        }
         if (kind != PASS) {
             expect_watermark(built, branch->stream, step_index, expected);
         }
@@ -59,11 +64,15 @@ void follow_script(built_job *built, const schedule *order, size_t first, size_t
 {
     const step *steps = built->plan->script.items;
     size_t count = built->plan->script.count;
+    bool clocked = built->plan->kind == CLOCKED_JOB;
     for (size_t i = first; i < end && weir_job_status(built->job) == WEIR_OK; i++) {
+        if (clocked) {
+            weir_driver_advance(built->job, weir_nanoseconds(built->plan->beat));
+        }
         expect(built, "the status of a step", take_step(built, &steps[i]), WEIR_OK);
         bool same_input = i + 1 < count && steps[i + 1].split == steps[i].split;
-        if (!built->how.on_threads && !(same_input && !one_in(&built->rng, 3))) {
-            weir_driver_advance(built->job, weir_microseconds(300));
+        if (!built->how.on_threads && (clocked || !same_input || one_in(&built->rng, 3))) {
+            weir_driver_advance(built->job, weir_microseconds(clocked ? 0 : 300));
             expect_watermarks(built, i, order->watermarks.items[i]);
         }
     }
@@ -79,49 +88,51 @@ static void expect_stat(const built_job *built, const weir_stream *stream, weir_
     expect(built, names[kind], (int64_t)weir_stat(stream, kind), (int64_t)expected);
 }
 
-static void check_branch(built_job *built, size_t index, outcome *expected)
+void check_branch_accounts(const built_job *built, size_t index, const outcome *expected)
 {
-    const branch_plan *plan = &built->plan->branches[index];
-    built_branch *branch = &built->branches[index];
-    rows *outputs = expected->outputs;
-    for (output_kind output = RESULTS; output < OUTPUT_COUNT; output++) {
-        if (branch->sinks[output] != NULL &&
-            !rows_match(plan, output, &outputs[output], &branch->result->outputs[output])) {
-            weir_job_fail(built->job, WEIR_FAILED, "branch %zu differs from the model", index);
-        }
+    const operator_plan *op = &built->plan->branches[index].first;
+    const weir_stream *stream = built->branches[index].stream;
+    uint64_t late = expected->outputs[LATE].count + expected->outputs[RIGHT_LATE].count;
+    if (op->kind != PASS) {
+        expect_stat(built, stream, WEIR_STAT_IN, expected->in);
+        expect_stat(built, stream, WEIR_STAT_LATE, late);
     }
-    if (plan->first.kind == PASS) {
-        return;
-    }
-    uint64_t late = outputs[LATE].count + outputs[RIGHT_LATE].count;
-    expect_stat(built, branch->stream, WEIR_STAT_IN, expected->in);
-    if (!plan->first.fires_early) {
-        expect_stat(built, branch->stream, WEIR_STAT_OUT, outputs[RESULTS].count);
-    }
-    expect_stat(built, branch->stream, WEIR_STAT_LATE, late);
-    expect_stat(built, branch->stream, WEIR_STAT_UNMATCHED,
-                outputs[LEFT_UNMATCHED].count + outputs[RIGHT_UNMATCHED].count);
-    if (is_window(&plan->first)) {
-        expect_stat(built, branch->stream, WEIR_STAT_BETWEEN_WINDOWS, expected->between_windows);
-        expect_stat(built, branch->stream, WEIR_STAT_AGGREGATED,
+    if (is_window(op)) {
+        expect_stat(built, stream, WEIR_STAT_BETWEEN_WINDOWS, expected->between_windows);
+        expect_stat(built, stream, WEIR_STAT_AGGREGATED,
                     expected->in - late - expected->between_windows);
     }
 }
 
-void check_ending(built_job *built, outcome *expected)
+void check_branch_outputs(const built_job *built, size_t index, outcome *expected)
 {
-    const job_plan *plan = built->plan;
-    for (size_t i = 0; i < plan->branch_count; i++) {
-        check_branch(built, i, &expected[i]);
+    const branch_plan *plan = &built->plan->branches[index];
+    const built_branch *branch = &built->branches[index];
+    rows *outputs = expected->outputs;
+    for (output_kind output = RESULTS; output < OUTPUT_COUNT; output++) {
+        if (branch->sinks[output] != NULL &&
+            !rows_match(plan, output, EQUAL, &outputs[output], &branch->result->outputs[output])) {
+            weir_job_fail(built->job, WEIR_FAILED, "branch %zu differs from the model", index);
+        }
     }
-    uint64_t read[MAX_SOURCES] = {0};
-    for (size_t i = 0; i < plan->split_count; i++) {
-        read[plan->splits[i].source] += plan->splits[i].events.count;
+    if (plan->first.kind != PASS && !plan->first.fires_early) {
+        expect_stat(built, branch->stream, WEIR_STAT_OUT, outputs[RESULTS].count);
     }
-    for (size_t i = 0; i < plan->source_count; i++) {
-        expect_stat(built, built->sources[i], WEIR_STAT_IN, read[i]);
-        expect_stat(built, built->sources[i], WEIR_STAT_OUT, read[i]);
+    expect_stat(built, branch->stream, WEIR_STAT_UNMATCHED,
+                outputs[LEFT_UNMATCHED].count + outputs[RIGHT_UNMATCHED].count);
+}
+
+void check_sources(const built_job *built, const schedule *order)
+{
+    for (size_t i = 0; i < built->plan->source_count; i++) {
+        expect_stat(built, built->sources[i], WEIR_STAT_IN, order->taken[i]);
+        expect_stat(built, built->sources[i], WEIR_STAT_FUTURE, order->set_aside[i]);
+        expect_stat(built, built->sources[i], WEIR_STAT_OUT, order->taken[i] - order->set_aside[i]);
     }
+}
+
+void check_last_watermarks(const built_job *built)
+{
     bool ran = weir_checkpoint_stat(built->job, WEIR_CHECKPOINT_FINISHED) == 0;
     for (size_t i = 0; ran && i < built->observer_count; i++) {
         const observer *seen = &built->observers[i];

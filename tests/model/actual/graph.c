@@ -134,7 +134,7 @@ static void build_branch(built_job *built, size_t index, weir_stream *const *str
 /* A live job takes checkpoints only where its script can be taken up again. */
 static weir_duration draw_interval(built_job *built)
 {
-    if (built->plan->kind == LIVE_JOB) {
+    if (is_live(built->plan)) {
         return weir_hours(1000);
     }
     int64_t microseconds = ONE_OF(&built->rng, 1, 100, 500, 3000);

@@ -15,7 +15,7 @@ int __wrap_fdatasync(int fd)
     return __wrap_fsync(fd);
 }
 
-static bool start(const built_job *built)
+bool start_job(const built_job *built)
 {
     weir_job *job = built->job;
     if (built->how.on_threads) {
@@ -27,16 +27,50 @@ static bool start(const built_job *built)
            (!settles || weir_driver_settle(job) == WEIR_OK);
 }
 
-static void drive(const built_job *built, int64_t most_steps)
+/* The channels into one task from one operator. */
+typedef struct {
+    weir_stream *from, *to; /* NULL for none. */
+    size_t task;
+} jam;
+
+static jam hold_some_channels(built_job *built)
 {
-    while (most_steps-- > 0 && weir_job_running(built->job)) {
-        weir_driver_step(built->job);
-        weir_driver_stall(built->job, weir_microseconds(100));
+    const weir_plan *plan = weir_job_plan(built->job);
+    const weir_plan_edge *edge = &plan->edges[roll(&built->rng) % plan->edge_count];
+    const weir_plan_operator *to = &plan->operators[edge->to];
+    if (to->fused) {
+        return (jam){0};
     }
+    jam held = {(weir_stream *)plan->operators[edge->from].stream, (weir_stream *)to->stream,
+                roll(&built->rng) % to->task_count};
+    weir_driver_hold(held.from, WEIR_ALL_TASKS, held.to, held.task);
+    return held;
+}
+
+static void release(jam *held)
+{
+    weir_driver_release(held->from, WEIR_ALL_TASKS, held->to, held->task);
+    *held = (jam){0};
+}
+
+void drive(built_job *built, int64_t most_steps)
+{
+    bool jams = built->how.has_slow_parts && !is_live(built->plan);
+    jam held = {0};
+    while (most_steps-- > 0 && weir_job_running(built->job)) {
+        if (jams && held.to == NULL && one_in(&built->rng, 4)) {
+            held = hold_some_channels(built);
+        }
+        if (!weir_driver_step(built->job) || one_in(&built->rng, 100)) {
+            release(&held);
+        }
+        weir_driver_stall(built->job, weir_microseconds(built->plan->beat == 0 ? 100 : 0));
+    }
+    release(&held);
 }
 
 /* Checkpoints would keep the driver busy for ever, even if the rest of the job were stuck. */
-static weir_status await_end(const built_job *built)
+weir_status await_end(built_job *built)
 {
     if (!built->how.on_threads) {
         drive(built, built->plan->kind == LARGE_JOB ? 20000000 : 500000);
@@ -47,19 +81,25 @@ static weir_status await_end(const built_job *built)
 
 bool run_to_end(built_job *built, const schedule *order, outcome *expected)
 {
-    if (!start(built)) {
+    if (!start_job(built)) {
         return false;
     }
     follow_script(built, order, built->past->next_step, built->plan->script.count);
-    if (await_end(built) == WEIR_OK) {
-        check_ending(built, expected);
+    if (await_end(built) != WEIR_OK) {
+        return false;
     }
+    for (size_t i = 0; i < built->plan->branch_count; i++) {
+        check_branch_outputs(built, i, &expected[i]);
+        check_branch_accounts(built, i, &expected[i]);
+    }
+    check_sources(built, order);
+    check_last_watermarks(built);
     return weir_job_status(built->job) == WEIR_OK;
 }
 
-/* ---- Replays can be stopped anywhere ---- */
+/* ---- With checkpoints, replays can be stopped anywhere ---- */
 
-static bool drain(const built_job *built)
+static bool drain(built_job *built)
 {
     weir_job_drain(built->job);
     return await_end(built) == WEIR_OK;
@@ -76,14 +116,14 @@ static void stop_now_and_then(weir_job *job, void *user)
 static bool stop_replay_on_threads(built_job *built)
 {
     weir_job_on(built->job, WEIR_JOB_CHECKPOINTED, stop_now_and_then, &built->rng);
-    start(built);
+    start_job(built);
     weir_status status = weir_job_wait(built->job);
     return status == WEIR_OK || status == WEIR_CANCELLED;
 }
 
 static bool stop_replay_on_driver(built_job *built)
 {
-    if (!start(built)) {
+    if (!start_job(built)) {
         return false;
     }
     int64_t most_steps = built->plan->kind == LARGE_JOB ? 600 : ONE_OF(&built->rng, 10, 60, 300);
@@ -112,7 +152,7 @@ static size_t follow_some(built_job *built, const schedule *order, size_t first)
 static bool stop_live(built_job *built, const schedule *order)
 {
     weir_job *job = built->job;
-    if (!start(built)) {
+    if (!start_job(built)) {
         return false;
     }
     built->past->next_step = follow_some(built, order, built->past->next_step);
@@ -129,9 +169,10 @@ static bool stop_live(built_job *built, const schedule *order)
     return weir_job_status(job) == WEIR_OK;
 }
 
-bool run_and_stop(built_job *built, const schedule *order)
+bool run_and_suspend(built_job *built, const schedule *order, outcome *expected)
 {
-    if (built->plan->kind == LIVE_JOB) {
+    (void)expected;
+    if (is_live(built->plan)) {
         return stop_live(built, order);
     }
     return built->how.on_threads ? stop_replay_on_threads(built) : stop_replay_on_driver(built);

@@ -1,5 +1,6 @@
 /* Turns what reaches a sink into rows. */
 #include <inttypes.h>
+#include <sched.h>
 #include <string.h>
 
 #include "actual.h"
@@ -7,7 +8,7 @@
 typedef struct {
     const weir_type *type;
     const operator_plan *maker;
-    bool orderly;
+    bool orderly, slow;
     rows *into;
     weir_stream *stream;
 } collector;
@@ -63,6 +64,9 @@ static bool is_punctual(const operator_plan *maker, const row *result)
 static void write_rows(weir_context *context, const void *records, size_t count, void *user)
 {
     const collector *sink = user;
+    if (sink->slow) {
+        sched_yield();
+    }
     for (size_t i = 0; i < count; i++) {
         const char *record = (const char *)records + i * sink->type->size;
         weir_time time = weir_time_of(context, i);
@@ -107,8 +111,12 @@ weir_stream *collect_rows(const built_job *built, weir_stream *stream, const ope
     if (sink == NULL) {
         return NULL;
     }
-    *sink = (collector){weir_stream_type(stream), maker, is_orderly(built->plan), into, NULL};
+    bool slow = built->how.has_slow_parts && built->how.on_threads;
+    *sink = (collector){weir_stream_type(stream), maker, is_orderly(built->plan), slow, into, NULL};
     sink->stream = weir_to_callback(stream, write_rows, sink);
+    if (slow) {
+        weir_set_blocking(sink->stream);
+    }
     weir_on_save(sink->stream, save_count);
     weir_job_on(built->job, WEIR_JOB_STARTING, cut_back, sink);
     return sink->stream;

@@ -68,7 +68,12 @@ static weir_stream *from_inputs(built_job *built, const weir_type *type, const s
     if (built->plan->idles) {
         weir_allow_idle(stream);
     }
-    if (source->bound == NO_BOUND) {
+    if (built->plan->sources_clock == IDLE_TIMEOUT) {
+        weir_set_idle_timeout(stream, weir_nanoseconds(built->plan->clock_span));
+    } else if (built->plan->sources_clock == MAX_LAG) {
+        weir_set_max_lag(stream, weir_nanoseconds(built->plan->clock_span));
+    }
+    if (source->bound == NO_BOUND && built->plan->sources_clock != INGESTION_TIME) {
         weir_set_explicit_watermarks(stream);
     }
     return stream;
@@ -133,6 +138,21 @@ static weir_stream *build_transform(built_job *built, weir_stream *stream, trans
     return stream;
 }
 
+static void set_time(const job_plan *plan, const source_plan *source, weir_stream *stream)
+{
+    if (plan->sources_clock == INGESTION_TIME) {
+        weir_set_ingestion_time(stream);
+        return;
+    }
+    weir_set_event_time(stream, "time",
+                        source->bound == NO_BOUND ? weir_no_bound()
+                                                  : weir_nanoseconds(source->bound));
+    if (source->max_jump != 0) {
+        weir_set_max_jump(stream, weir_nanoseconds(source->max_jump));
+        weir_discard(weir_side(stream, WEIR_FUTURE));
+    }
+}
+
 weir_stream *build_source(built_job *built, size_t index)
 {
     const source_plan *source = &built->plan->sources[index];
@@ -143,14 +163,12 @@ weir_stream *build_source(built_job *built, size_t index)
     type.fields = fields;
 
     weir_stream *stream = NULL;
-    if (built->plan->kind == LIVE_JOB) {
+    if (is_live(built->plan)) {
         stream = from_inputs(built, &type, source);
     } else {
         stream = (one_in(&built->shape, 3) ? from_chunks : from_arrays)(built, &type, source);
     }
-    weir_set_event_time(stream, "time",
-                        source->bound == NO_BOUND ? weir_no_bound()
-                                                  : weir_nanoseconds(source->bound));
+    set_time(built->plan, source, stream);
     if (built->plan->idles) {
         /* The model merges all inputs at once, which differs from merging in two steps when one
          * of them wakes behind. */

@@ -134,6 +134,9 @@ weir_stream *build_window(built_job *built, weir_stream *input, const operator_p
     if (window->lateness != 0) {
         weir_set_lateness(stream, weir_nanoseconds(window->lateness));
     }
+    if (window->by_clock) {
+        weir_set_processing_time(stream);
+    }
     if (window->fires_early) {
         weir_set_early_firing(stream, weir_milliseconds(1));
     }

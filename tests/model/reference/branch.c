@@ -102,13 +102,28 @@ static rows model_top(size_t places, const rows *results)
     return top;
 }
 
+/* Processing time is event time with the clock for both a record's time and its watermark. */
+static outcome model_by_clock(const operator_plan *window, const schedule *order)
+{
+    schedule by_clock = {0};
+    for (size_t i = 0; i < order->arrivals.count; i++) {
+        arrival next = order->arrivals.items[i];
+        next.time = next.watermark = next.clock;
+        APPEND(&by_clock.arrivals, next);
+    }
+    outcome result = model_operator(window, &by_clock);
+    free_schedule(&by_clock);
+    return result;
+}
+
 outcome expected_outcome(const branch_plan *branch, schedule *order)
 {
     for (size_t i = 0; i < order->arrivals.count; i++) {
         arrival *next = &order->arrivals.items[i];
         next->key = hash_fields(&event_type, branch->first.key, &next->record);
     }
-    outcome result = model_operator(&branch->first, order);
+    outcome result =
+        (branch->first.by_clock ? model_by_clock : model_operator)(&branch->first, order);
     const rows *results = &result.outputs[RESULTS];
     if (branch->second.kind == TOP) {
         result.outputs[SECOND_RESULTS] = model_top((size_t)branch->second.size, results);

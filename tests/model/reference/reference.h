@@ -22,6 +22,7 @@ typedef struct {
     event record;
     weir_time time;
     weir_time watermark; /* From just before the record. */
+    weir_time clock;
     size_t split;
     size_t position;
     bool right_hand; /* In a join. */
@@ -32,7 +33,8 @@ typedef struct {
     LIST(arrival) arrivals;
     LIST(weir_time) watermarks; /* After each step of a live job's script. */
     weir_time reached;          /* The latest time of any record or explicit watermark. */
-    bool orderly;               /* Whether Weir must keep this order even for a process function. */
+    uint64_t taken[MAX_SOURCES], set_aside[MAX_SOURCES];
+    bool orderly; /* Whether Weir must keep this order even for a process function. */
 } schedule;
 
 schedule make_schedule(const job_plan *plan);

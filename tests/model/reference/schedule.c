@@ -4,13 +4,18 @@
 typedef struct {
     weir_time watermark;
     weir_activity activity;
-    size_t position;
+    size_t given, position; /* The records between the two wait for witnesses. */
+    weir_time latest;
+    bool draining;
+    bool frozen; /* A drain forced a decision, so its records no longer move its watermark. */
+    weir_time heard_at; /* By the clock. */
 } split_state;
 
 typedef struct {
     const job_plan *plan;
     split_state splits[MAX_SPLITS];
     weir_time watermark;
+    weir_time clock;
     schedule order;
 } simulation;
 
@@ -69,19 +74,67 @@ static void read_record(simulation *run, size_t split)
     split_state *state = &run->splits[split];
     arrival next = {.watermark = run->watermark, .split = split, .position = state->position++};
     next.record = plan->splits[split].events.items[next.position];
-    next.time = next.record.time * plan->unit;
+    next.clock = run->clock;
+    bool ingested = plan->sources_clock == INGESTION_TIME;
+    next.time = ingested ? run->clock : next.record.time * plan->unit;
     next.right_hand =
         plan->source_count == 1 ? is_right_hand(&next.record) : source != plan->sources;
     for (size_t copies = transform(source, &next.record); copies > 0; copies--) {
         APPEND(&run->order.arrivals, next);
     }
     raise_to(&run->order.reached, next.time);
+    raise_to(&state->latest, next.time);
+    run->order.taken[source - plan->sources]++;
     state->activity = WEIR_ACTIVE;
-    if (source->bound != NO_BOUND) {
+    if (source->bound != NO_BOUND && !ingested && !state->frozen) {
         raise_to(&state->watermark, saturated((wide_time)next.time - source->bound));
     }
     merge_watermarks(run);
 }
+
+/* ---- The guard against far-future records ---- */
+
+typedef enum { SOUND, OUTLIER, UNDECIDED } finding;
+
+static finding judge_next(simulation *run, size_t split, bool more_may_come)
+{
+    const job_plan *plan = run->plan;
+    split_state *state = &run->splits[split];
+    const event *suspect = &plan->splits[split].events.items[state->position];
+    wide_time jump = plan->sources[plan->splits[split].source].max_jump;
+    wide_time floor = (wide_time)suspect->time * plan->unit - jump;
+    if (jump == 0 || (state->latest != WEIR_TIME_MIN && state->latest >= floor)) {
+        return SOUND;
+    }
+    size_t witnesses = state->given - state->position - 1;
+    if (witnesses < WEIR_JUMP_WITNESSES && more_may_come) {
+        return UNDECIDED;
+    }
+    state->frozen |= witnesses < WEIR_JUMP_WITNESSES && state->draining;
+    witnesses = witnesses < WEIR_JUMP_WITNESSES ? witnesses : WEIR_JUMP_WITNESSES;
+    size_t behind = 0;
+    for (size_t i = 1; i <= witnesses; i++) {
+        behind += (wide_time)suspect[i].time * plan->unit < floor;
+    }
+    return behind > witnesses / 2 ? OUTLIER : SOUND;
+}
+
+/* Sets outliers aside, and returns whether the split then has a record to read. */
+static bool has_sound_record(simulation *run, size_t split, bool more_may_come)
+{
+    split_state *state = &run->splits[split];
+    for (; state->position < state->given; state->position++) {
+        finding found = judge_next(run, split, more_may_come);
+        if (found != OUTLIER) {
+            return found == SOUND;
+        }
+        run->order.taken[run->plan->splits[split].source]++;
+        run->order.set_aside[run->plan->splits[split].source]++;
+    }
+    return false;
+}
+
+/* ---- Replays ---- */
 
 /* The next record always comes from the split with the lowest watermark, ties to the first. */
 static void replay(simulation *run)
@@ -90,7 +143,9 @@ static void replay(simulation *run)
         split_state *lowest = NULL;
         for (size_t i = 0; i < run->plan->split_count; i++) {
             split_state *split = &run->splits[i];
-            if (split->position == run->plan->splits[i].events.count) {
+            split->given = run->plan->splits[i].events.count;
+            split->draining = run->plan->splits[i].drained;
+            if (!has_sound_record(run, i, false)) {
                 split->activity = WEIR_ENDED;
             } else if (lowest == NULL || split->watermark < lowest->watermark) {
                 lowest = split;
@@ -104,24 +159,68 @@ static void replay(simulation *run)
     }
 }
 
+/* ---- Live jobs ---- */
+
+static void raise_split(simulation *run, split_state *split, weir_time watermark)
+{
+    raise_to(&split->watermark, watermark);
+    raise_to(&run->order.reached, watermark);
+}
+
+static void move_clock(simulation *run, int64_t duration)
+{
+    const job_plan *plan = run->plan;
+    run->clock += duration;
+    for (size_t i = 0; i < plan->split_count; i++) {
+        split_state *split = &run->splits[i];
+        if (plan->sources_clock >= MAX_LAG && split->activity != WEIR_ENDED) {
+            raise_split(run, split, run->clock - plan->clock_span);
+        } else if (plan->sources_clock == IDLE_TIMEOUT && split->activity == WEIR_ACTIVE &&
+                   run->clock - split->heard_at >= plan->clock_span) {
+            split->activity = WEIR_IDLE;
+        }
+    }
+    merge_watermarks(run);
+}
+
+static void read_pushed(simulation *run, size_t split, bool more_may_come)
+{
+    while (has_sound_record(run, split, more_may_come)) {
+        read_record(run, split);
+    }
+}
+
+static void take_step(simulation *run, const step *next)
+{
+    split_state *split = &run->splits[next->split];
+    if (next->kind == PUSH) {
+        split->heard_at = run->clock;
+        split->given += next->count;
+        read_pushed(run, next->split, true);
+    } else if (next->kind == WATERMARK) {
+        split->heard_at = run->clock;
+        split->activity = WEIR_ACTIVE;
+        raise_split(run, split, next->watermark);
+    } else if (next->kind == IDLE) {
+        split->activity = WEIR_IDLE;
+    } else if (next->kind == END) {
+        read_pushed(run, next->split, false);
+        split->activity = WEIR_ENDED;
+    }
+    merge_watermarks(run);
+}
+
+/* A script that stops short ends in a drain. */
 static void follow_script(simulation *run)
 {
     for (size_t i = 0; i < run->plan->script.count; i++) {
-        const step *next = &run->plan->script.items[i];
-        split_state *split = &run->splits[next->split];
-        if (next->kind == PUSH) {
-            for (size_t left = next->count; left > 0; left--) {
-                read_record(run, next->split);
-            }
-        } else if (next->kind == WATERMARK) {
-            split->activity = WEIR_ACTIVE;
-            raise_to(&split->watermark, next->watermark);
-            raise_to(&run->order.reached, next->watermark);
-        } else {
-            split->activity = next->kind == IDLE ? WEIR_IDLE : WEIR_ENDED;
-        }
-        merge_watermarks(run);
+        move_clock(run, run->plan->beat);
+        take_step(run, &run->plan->script.items[i]);
         APPEND(&run->order.watermarks, run->watermark);
+    }
+    for (size_t i = 0; i < run->plan->split_count; i++) {
+        run->splits[i].draining = true;
+        read_pushed(run, i, false);
     }
 }
 
@@ -131,9 +230,9 @@ schedule make_schedule(const job_plan *plan)
     run.order.reached = WEIR_TIME_MIN;
     run.order.orderly = is_orderly(plan);
     for (size_t i = 0; i < plan->split_count; i++) {
-        run.splits[i].watermark = WEIR_TIME_MIN;
+        run.splits[i].watermark = run.splits[i].latest = WEIR_TIME_MIN;
     }
-    if (plan->kind == LIVE_JOB) {
+    if (is_live(plan)) {
         follow_script(&run);
     } else {
         replay(&run);
