@@ -7,6 +7,7 @@
 /* What is kept from one row to the next, which often has the same events. Zeroed at first. */
 struct bench {
     struct dataset dataset;
+    struct files files;
     struct reference reference;
 };
 

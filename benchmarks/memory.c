@@ -3,6 +3,7 @@
 #include <err.h>
 #include <malloc.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -40,7 +41,20 @@ void free_unshared(void *memory, size_t count, size_t size)
     }
 }
 
-double peak_memory(void)
+char *format_text(const char *format, ...)
+{
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (length < 0) {
+        run_out();
+    }
+    return text;
+}
+
+static double peak_memory(void)
 {
     static const char label[] = "VmHWM:";
     double kibibytes = NAN;
@@ -58,7 +72,10 @@ double peak_memory(void)
 
 double restart_peak_memory(void)
 {
-    /* Otherwise a run could reuse, unseen, what the last one freed. */
+    /* Otherwise a run could reuse, unseen, what the last one freed. malloc_trim spares the top of
+     * each thread's heap, and left to itself malloc lets that grow with the blocks that we free. */
+    mallopt(M_MMAP_THRESHOLD, 1 << 20);
+    mallopt(M_TRIM_THRESHOLD, 1 << 20);
     malloc_trim(0);
 
     FILE *control = fopen("/proc/self/clear_refs", "w");
@@ -67,4 +84,11 @@ double restart_peak_memory(void)
     }
     fputs("5", control); /* See proc(5). */
     return fclose(control) == 0 ? peak_memory() : NAN;
+}
+
+double growth_of_peak_memory(double resident)
+{
+    /* The kernel's figures lag by some pages. */
+    double growth = peak_memory() - resident;
+    return growth < 0 ? 0 : growth;
 }

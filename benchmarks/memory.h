@@ -11,9 +11,12 @@ void *allocate(size_t count, size_t size);
 void *allocate_unshared(size_t count, size_t size);
 void free_unshared(void *memory, size_t count, size_t size);
 
-/* Forgets the process's peak so far, and returns the bytes that are resident now. Both functions
- * return NaN where the system does not tell. */
+/* Text on the heap, as printf would write it. */
+__attribute__((format(printf, 1, 2))) char *format_text(const char *format, ...);
+
+/* Forgets the process's peak so far, and returns the bytes that are resident now, to be passed to
+ * growth_of_peak_memory. Both return NaN where the system does not tell. */
 double restart_peak_memory(void);
-double peak_memory(void);
+double growth_of_peak_memory(double resident);
 
 #endif

@@ -17,10 +17,12 @@ static const char introduction[] =
     "\n"
     "  --list                  name and describe the workloads\n"
     "  --all                   run every workload\n"
+    "  --latency[=TIME]        measure that instead, for this long at each rate (10s)\n"
     "  --repeat N              timed runs, after one to warm up (3)\n"
     "  --rounds N              go through it all N times, to even out a noisy machine (1)\n"
     "  --no-verify             skip the reference, and only check that the runs agree\n"
     "  --trace[=FILE]          record a trace of each run and write its page (to /dev/null)\n"
+    "  --peers PROGRAM         runs DuckDB and Flink: benchmarks/peers/measure\n"
     "  --json, --csv           print a line of that for each row, in place of the table\n"
     "  --svg FILE              also draw a chart\n"
     "\n"
@@ -39,8 +41,13 @@ static const struct option plain_options[] = {
     {"json", no_argument, NULL, 'j'},
     {"csv", no_argument, NULL, 'c'},
     {"svg", required_argument, NULL, 's'},
+    {"peers", required_argument, NULL, 'p'},
+    {"latency", optional_argument, NULL, 'y'},
     {0},
 };
+
+static const struct parameter latency_parameter = {
+    .name = "latency", .kind = DURATION, .least = 1, .most = 600000};
 
 static void print_help(void)
 {
@@ -107,6 +114,12 @@ static void take_option(struct options *options, int option)
     case 't':
         options->trace = optarg ? optarg : "/dev/null";
         break;
+    case 'p':
+        options->peers = optarg;
+        break;
+    case 'y':
+        options->latency_ms = parameter_parse(&latency_parameter, optarg ? optarg : "10s");
+        break;
     case 'j':
         options->format = JSON;
         break;
@@ -118,6 +131,21 @@ static void take_option(struct options *options, int option)
         break;
     default:
         errx(EXIT_USAGE, "--help lists the options");
+    }
+}
+
+static void check_together(const struct options *options)
+{
+    if (options->all && options->name_count > 0) {
+        errx(EXIT_USAGE, "give --all or the names of workloads, not both");
+    }
+    bool about_workloads =
+        options->all || options->name_count > 0 || options->chart || options->trace;
+    for (size_t id = 0; id < PARAMETER_COUNT; id++) {
+        about_workloads |= options->sweeps[id].count > (id == WORKERS ? 1 : 0);
+    }
+    if (options->latency_ms > 0 && about_workloads) {
+        errx(EXIT_USAGE, "--latency[=TIME] takes only --json, --csv and one number of --workers");
     }
 }
 
@@ -141,8 +169,6 @@ struct options parse_options(int argc, char **argv)
     }
     options.names = argv + optind;
     options.name_count = (size_t)(argc - optind);
-    if (options.all && options.name_count > 0) {
-        errx(EXIT_USAGE, "give --all or the names of workloads, not both");
-    }
+    check_together(&options);
     return options;
 }

@@ -3,7 +3,7 @@
 #define WEIR_BENCH_OPTIONS_H
 
 #include "parameters.h"
-#include "sheet.h"
+#include "report/sheet.h"
 
 #define MAX_SWEEP 32
 
@@ -23,8 +23,10 @@ struct options {
     size_t rounds;
     bool verify;
     const char *trace;
+    const char *peers;
     enum format format;
     const char *chart;
+    size_t latency_ms; /* If not 0, how long to measure latency at each rate, and nothing else. */
 };
 
 /* Exits after --help or --list, and on a mistake. */

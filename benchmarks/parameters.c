@@ -11,9 +11,9 @@
 
 #define HOUR_MS UINT64_C(3600000)
 
-static const char *const inputs[] = {"memory", "csv", "jsonl", NULL};
-static const char *const outputs[] = {"callback", "csv",  "tsv",    "jsonl",
-                                      "table",    "gzip", "sqlite", NULL};
+static const char *const inputs[] = {"memory", "csv", "jsonl", "gzip", NULL};
+static const char *const outputs[] = {"default", "csv",  "tsv",    "jsonl",
+                                      "table",   "gzip", "sqlite", NULL};
 static const char *const engines[] = {"weir", "read", "loop", "duckdb", "flink", NULL};
 static const char *const combinings[] = {
     [WEIR_COMBINE_ADAPTIVE] = "adaptive",
@@ -30,19 +30,19 @@ const struct parameter parameters[] = {
     [KEYS] = {"keys", "how many to draw from (1k)", NUMBER, 1, 100000000, NULL},
     [SKEW] = {"skew", "the percentage of events that favour a few keys (0)", NUMBER, 0, 100, NULL},
     [DISORDER] = {"disorder", "how far out of order events are, and the bound (100ms)",
-                  DURATION, 0, HOUR_MS, NULL},
+                  DURATION, 0, MOST_DISORDER_MS, NULL},
     [SOURCES] = {"sources", "each with a watermark of its own (2)", NUMBER, 1, MAX_SOURCES, NULL},
     [WINDOW] = {"window", "its size, or a session's gap (1s)", DURATION, 1, 24 * HOUR_MS, NULL},
     [SLIDE] = {"slide", "of the windows that slide", DURATION, 1, 24 * HOUR_MS, NULL},
-    [INPUT] = {"input", "files go through the weir command", CHOICE, 0, 0, inputs},
-    [OUTPUT] = {"output", "where the results go", CHOICE, 0, 0, outputs},
+    [INPUT] = {"input", "files go through the command", CHOICE, 0, 0, inputs},
+    [OUTPUT] = {"output", "results", CHOICE, 0, 0, outputs},
     [WORKERS] = {"workers", "threads (one for each usable core)",
                  NUMBER, 1, WEIR_MAX_PARALLELISM, NULL},
     [BATCH] = {"batch", "the most records in a batch", NUMBER, 1, WEIR_MAX_BATCH, NULL},
-    [COMBINING] = {"combining", "aggregating ahead of the shuffle", CHOICE, 0, 0, combinings},
+    [COMBINING] = {"combining", "ahead of the shuffle", CHOICE, 0, 0, combinings},
     [CHECKPOINT_EVERY] = {"checkpoint-every", "take checkpoints, in $TMPDIR (0s: none)",
                           DURATION, 0, HOUR_MS, NULL},
-    [ENGINE] = {"engine", "Weir, a baseline or a peer", CHOICE, 0, 0, engines},
+    [ENGINE] = {"engine", "Weir, baselines and peers", CHOICE, 0, 0, engines},
 };
 /* clang-format on */
 
@@ -130,7 +130,7 @@ void parameter_apply(enum parameter_id id, uint64_t value, struct setup *setup)
     case BATCH:            setup->batch = value; break;
     case COMBINING:        setup->combining = (weir_combining)value; break;
     case CHECKPOINT_EVERY: setup->checkpoint_ms = (int64_t)value; break;
-    case ENGINE:           setup->engine = (enum engine)value; break;
+    case ENGINE:           setup->runner = (enum runner)value; break;
     case PARAMETER_COUNT:  break;
     }
     /* clang-format on */

@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "engine.h"
+#include "engines/engine.h"
 #include "memory.h"
 
 #define MAX_ROWS 10000
@@ -51,16 +51,18 @@ static const char *add_workload(struct plan *plan, const struct family *family,
     do {
         row.setup = workload_setup(workload);
         row.setup.trace = options->trace;
+        row.setup.peers = options->peers;
         for (enum parameter_id id = 0; id < PARAMETER_COUNT; id++) {
             if (options->sweeps[id].count > 0) {
                 parameter_apply(id, options->sweeps[id].values[row.choices[id]], &row.setup);
             }
         }
+        fit_to_peer(&row.setup);
         check_size(options, &row.setup.recipe);
         if (plan->count == MAX_ROWS) {
             errx(EXIT_USAGE, "that makes more than %d rows", MAX_ROWS);
         }
-        obstacle = engine_obstacle(&row.setup);
+        obstacle = engine_of(&row.setup)->obstacle(&row.setup);
         if (!obstacle) {
             plan->rows[plan->count++] = row;
         }
@@ -150,7 +152,7 @@ double row_seconds(const struct row *row)
 
 double row_cost(const struct row *row, const struct row *other)
 {
-    if (!other || other->wrong) {
+    if (!other || other->wrong || row->setup.workload->is_tiny) {
         return NAN;
     }
     return row_seconds(row) / (double)row_events(row) /

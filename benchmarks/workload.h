@@ -4,13 +4,13 @@
 
 #include <weir/weir.h>
 
-#include "reference.h"
+#include "check/reference.h"
+#include "input/files.h"
 
-enum engine { WEIR, READ_ONLY, HAND_WRITTEN, DUCKDB, FLINK };
+enum runner { WEIR, READ_ONLY, HAND_WRITTEN, DUCKDB, FLINK };
 
-/* Events that come from files go through the weir command. */
-enum input { FROM_MEMORY, FROM_CSV, FROM_JSON_LINES };
-enum output { TO_CALLBACK, TO_CSV, TO_TSV, TO_JSON_LINES, TO_TABLE, TO_GZIP, TO_SQLITE };
+/* By default the library's results go to a callback, and the command's to a CSV file. */
+enum output { TO_DEFAULT, TO_CSV, TO_TSV, TO_JSON_LINES, TO_TABLE, TO_GZIP, TO_SQLITE };
 
 /* A workload, and all that the command line can change about it. Zero workers or a zero batch size
  * leaves the library's default, and a zero interval takes no checkpoints. */
@@ -18,7 +18,7 @@ struct setup {
     const struct workload *workload;
     struct recipe recipe;
     struct shape shape;
-    enum engine engine;
+    enum runner runner;
     enum input input;
     enum output output;
     size_t workers;
@@ -26,13 +26,16 @@ struct setup {
     weir_combining combining;
     int64_t checkpoint_ms;
     const char *trace; /* Where to record the run, or NULL. */
+    const char *peers; /* The program that runs a peer, or NULL. */
 };
 
 /* One run of a setup. */
 struct trial {
     const struct setup *setup;
-    const struct dataset *dataset;
-    void *prepared; /* What the workload's `prepare` returned. */
+    const struct dataset *dataset; /* If the input is in memory. */
+    void *prepared;                /* What the workload's `prepare` made of that. */
+    const struct files *files;     /* If it is not. */
+    char *directory;               /* For what this run writes. */
     weir_job *job;
     weir_input *inputs[MAX_SOURCES];
     struct tally tallies[WEIR_MAX_PARALLELISM]; /* One for each task of the sink. */
@@ -45,6 +48,9 @@ struct outcome {
     uint64_t checkpoints;
     double longest_pause; /* The most seconds that a task spent on saving at once. */
 };
+
+/* Works out a workload's tally. The trial has its dataset. */
+typedef struct tally expect_fn(const struct trial *trial, const struct reference *reference);
 
 struct workload {
     const char *name;
@@ -67,15 +73,24 @@ struct workload {
     /* In place of `build`, for a workload that is not a job in this process. */
     struct outcome (*run)(const struct trial *trial);
 
+    /* The same job as arguments of the weir command, which runs it when the input is files. FILES,
+     * BOUND and WINDOW stand for what the setup has. */
+    const char *command;
+    bool reads_files; /* In place of that, `build` reads them. */
+    spell_fn *spell;  /* The files' rows, if they are not the usual ones. */
+
+    /* How results count when they are read back from a file, if not by tally_row. */
+    void (*tally_row)(struct tally *tally, const struct result *result);
+    struct tally (*tally_report)(FILE *output); /* For output that is not rows. */
+
     /* The reference. `measure` is given each window of the shape, unless `expect` does it all. */
     measure_fn *measure;
-    struct tally (*expect)(const struct reference *reference, const struct shape *shape);
+    expect_fn *expect;
     double tolerance;            /* Of the tally's reals, relative. */
     bool timing_decides_results; /* Then their number is not compared. */
-};
 
-/* The windows of tumble, on which most workloads are variations. */
-#define TUMBLE .shape = TUMBLING(1000)
+    bool is_tiny; /* Only its time means something, not its rate. */
+};
 
 /* A tolerance for sums of doubles, which depend on the order of adding. */
 #define ROUNDING_ERROR 1e-9
@@ -92,7 +107,14 @@ extern const struct family families[];
 /* The workload as it is when no option changes it. */
 struct setup workload_setup(const struct workload *workload);
 
-struct tally workload_expect(const struct setup *setup, const struct reference *reference);
+bool is_headline(const struct workload *workload);
+
+/* Reversed events have none, unless there is lateness, because it would make them all late. */
+bool has_bound(const struct setup *setup);
+
+expect_fn workload_expect;
+expect_fn expect_fields; /* What tally_fields gives for all the events. */
+
 bool workload_tallies_agree(const struct workload *workload, struct tally a, struct tally b);
 
 #endif

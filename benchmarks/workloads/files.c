@@ -1,172 +1,69 @@
-/* The tumble job from files to a file, as a whole `weir run` process.
- *
- * The files have no names, and the command reaches them through /dev/fd, so that an interrupted
- * benchmark leaves no gigabyte behind. */
-#include <err.h>
-#include <errno.h>
+/* What only files can show: other ways of writing the input, and commands with no window. */
 #include <inttypes.h>
-#include <libgen.h>
-#include <limits.h>
-#include <spawn.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/wait.h>
-#include <unistd.h>
+#include <time.h>
 
-#include "engine.h"
-#include "files.h"
-#include "memory.h"
 #include "stages.h"
+#include "system.h"
 
-struct inputs {
-    FILE *files[2];
-    char paths[2][32];
-};
-
-static FILE *temporary_file(void)
+static void spell_iso_time(struct speller *speller, struct event event)
 {
-    FILE *file = tmpfile();
-    if (!file) {
-        err(EXIT_FAILURE, "cannot make a temporary file");
-    }
-    return file;
+    struct tm parts;
+    gmtime_r(&(time_t){event.ts / 1000}, &parts);
+    char seconds[32];
+    strftime(seconds, sizeof seconds, "%FT%T", &parts);
+    spell_text(speller, "ts", "%s.%03dZ", seconds, (int)(event.ts % 1000));
+    spell_text(speller, "key", "k%" PRIu64, event.key);
+    spell_number(speller, "value", "%" PRId64, event.value);
 }
 
-void *write_inputs(const struct dataset *dataset)
+static void measure_rows(const struct span *all, struct tally *tally)
 {
-    struct inputs *inputs = allocate(1, sizeof *inputs);
-    for (size_t source = 0; source < 2; source++) {
-        FILE *file = inputs->files[source] = temporary_file();
-        snprintf(inputs->paths[source], sizeof inputs->paths[source], "/dev/fd/%d", fileno(file));
-        fputs("ts,key,value\n", file);
-        for (size_t i = 0; i < dataset->sources[source].count; i++) {
-            struct event event = draw_event(&dataset->recipe, source, i);
-            fprintf(file, "%" PRId64 ",k%" PRIu64 ",%" PRId64 "\n", event.ts, event.key,
-                    event.value);
-        }
-        if (fflush(file) != 0 || ferror(file)) {
-            err(EXIT_FAILURE, "cannot write a temporary file");
-        }
+    for (size_t i = 0; i < all->count; i++) {
+        tally_result(tally, all->key, all->events[i].ts, 0, all->events[i].value);
     }
-    return inputs;
 }
 
-void close_inputs(void *prepared)
+/* The checksum is of how many rows are out of order, and by how much at most. */
+static struct tally tally_advice(FILE *output)
 {
-    struct inputs *inputs = prepared;
-    for (size_t source = 0; source < 2; source++) {
-        fclose(inputs->files[source]);
-    }
-    free(inputs);
-}
-
-/* The weir that is beside this program. */
-static void find_command(char path[PATH_MAX])
-{
-    char self[PATH_MAX];
-    if (!realpath("/proc/self/exe", self)) {
-        err(EXIT_FAILURE, "/proc/self/exe");
-    }
-    snprintf(path, PATH_MAX, "%s/weir", dirname(self));
-}
-
-/* Runs a command to its end, with its output in `output`. What it says on standard error is shown
- * only if it fails. */
-static void run_command(const char *const *arguments, FILE *output)
-{
-    FILE *messages = temporary_file();
-    posix_spawn_file_actions_t actions;
-    posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_adddup2(&actions, fileno(output), STDOUT_FILENO);
-    posix_spawn_file_actions_adddup2(&actions, fileno(messages), STDERR_FILENO);
-
-    pid_t child;
-    int status;
-    errno = posix_spawn(&child, arguments[0], &actions, NULL, (char *const *)arguments, environ);
-    if (errno != 0 || waitpid(child, &status, 0) != child) {
-        err(EXIT_FAILURE, "cannot run %s", arguments[0]);
-    }
-    if (status != 0) {
-        rewind(messages);
-        for (int byte; (byte = getc(messages)) != EOF;) {
-            putc(byte, stderr);
-        }
-        errx(EXIT_FAILURE, "%s failed", arguments[0]);
-    }
-    posix_spawn_file_actions_destroy(&actions);
-    fclose(messages);
-}
-
-/* Reads `prefix`, a number and a comma from `*text`. */
-static int64_t take_number(char **text, const char *prefix)
-{
-    size_t length = strlen(prefix);
-    if (strncmp(*text, prefix, length) == 0) {
-        char *end;
-        int64_t number = strtoll(*text + length, &end, 10);
-        if (*end == ',') {
-            *text = end + 1;
-            return number;
-        }
-    }
-    errx(EXIT_FAILURE, "unexpected output from weir run: %s", *text);
-}
-
-static struct tally tally_output(FILE *output)
-{
-    static const char header[] = "window_start,window_end,key,count,sum_value,firing\n";
-    char line[256];
-    rewind(output);
-    if (!fgets(line, sizeof line, output) || strcmp(line, header) != 0) {
-        errx(EXIT_FAILURE, "the output of weir run does not have the expected header");
-    }
-
-    struct tally tally = {0};
-    while (fgets(line, sizeof line, output)) {
-        char *rest = line;
-        int64_t start_ms = take_number(&rest, "");
-        take_number(&rest, "");
-        uint64_t key = mix((uint64_t)take_number(&rest, "k"));
-        int64_t count = take_number(&rest, "");
-        tally_result(&tally, key, start_ms, count, take_number(&rest, ""));
-    }
+    struct tally tally = {.results = strtoull(json_member(output, "rows"), NULL, 10)};
+    int64_t behind = strtoll(json_member(output, "behind"), NULL, 10);
+    tally.checksum = (uint64_t)fold(behind, strtoll(json_member(output, "max"), NULL, 10));
     return tally;
 }
 
-struct outcome run_csv(const struct trial *trial)
+static struct tally expect_advice(const struct trial *trial, const struct reference *reference)
 {
-    const struct setup *settings = trial->setup;
-    if (settings->batch > 0 || settings->combining != WEIR_COMBINE_ADAPTIVE || settings->trace) {
-        warnx("csv: --batch, --combining and --trace do not apply, so it runs with the defaults");
+    struct tally tally = {.results = trial->setup->recipe.events};
+    int64_t behind = 0;
+    for (size_t i = 0; i < tally.results; i++) {
+        behind += reference->events[i].behind_ms > 0;
     }
-    if (settings->recipe.sources != 2) {
-        errx(EXIT_FAILURE, "csv reads two sources");
-    }
-    const struct inputs *inputs = trial->prepared;
-    char command[PATH_MAX];
-    char size[32];
-    char bound[32];
-    char workers[32];
-    find_command(command);
-    snprintf(size, sizeof size, "%" PRId64 "ms", trial->setup->shape.size_ms);
-    snprintf(bound, sizeof bound, "%" PRId64 "ms", settings->recipe.disorder_ms);
-    snprintf(workers, sizeof workers, "%zu", settings->workers);
-
-    /* clang-format off */
-    const char *const arguments[] = {
-        command, "run", inputs->paths[0], inputs->paths[1],
-        "--time", "ts", "--time-unit", "ms", "--bound", bound, "--drop-late",
-        "--key", "key", "--tumbling", size, "--agg", "count,sum:value", "--output-time", "ms",
-        settings->workers > 0 ? "--workers" : NULL, workers, NULL,
-    };
-    /* clang-format on */
-
-    FILE *output = temporary_file();
-    double started = seconds_now();
-    run_command(arguments, output);
-    struct outcome outcome = {.seconds = seconds_now() - started};
-    outcome.tally = tally_output(output);
-    fclose(output);
-    return outcome;
+    tally.checksum = (uint64_t)fold(behind, reference->most_behind_ms);
+    return tally;
 }
+
+#define ADVISE "advise FILES --time=ts --time-unit=ms --json"
+
+/* Writing the files takes longer than the job, so they are small. */
+#define FILES(format) .recipe.events = 2000000, .input = (format)
+
+/* clang-format off */
+const struct workload file_workloads[] = {
+    {"jsonl", "csv, from JSON Lines",
+     TUMBLE, FILES(FROM_JSON_LINES), SUM},
+    {"gzip", "csv, from gzipped files",
+     TUMBLE, FILES(FROM_GZIP), SUM},
+    {"iso-times", "csv, with times in ISO 8601",
+     TUMBLE, FILES(FROM_CSV), .spell = spell_iso_time, .command = RUN_SUM, .measure = measure_sum},
+    {"forward", "`weir run` with no window, which writes every row",
+     FILES(FROM_CSV), .command = "run FILES", .measure = measure_rows},
+    {"advise", "`weir advise` on the files of csv",
+     FILES(FROM_CSV), .command = ADVISE, .tally_report = tally_advice, .expect = expect_advice},
+    {"advise-window", "the same, for the windows of tumble",
+     TUMBLE, FILES(FROM_CSV), .command = ADVISE " WINDOW --key=key", .tally_report = tally_advice,
+     .expect = expect_advice},
+    {0},
+};
+/* clang-format on */

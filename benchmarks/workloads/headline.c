@@ -1,5 +1,4 @@
 /* The workloads on which Weir is compared with its peers. */
-#include "files.h"
 #include "stages.h"
 
 struct running_count {
@@ -46,21 +45,19 @@ static void measure_counts(const struct span *all, struct tally *tally)
 /* clang-format off */
 const struct workload headline_workloads[] = {
     {"tumble", "count and sum for 1,000 keys in tumbling windows of 1 s",
-     TUMBLE, .build = build_sum, .measure = measure_sum},
+     TUMBLE, SUM},
     {"slide", "1,000 keys in windows of 60 s that slide by 1 s",
-     .shape = {.size_ms = 60000, .slide_ms = 1000}, .build = build_sum, .measure = measure_sum},
+     .shape = {.size_ms = 60000, .slide_ms = 1000}, SUM},
     {"wide", "a million keys in tumbling windows of 10 s",
-     .recipe.keys = 1000000, .shape = TUMBLING(10000), .build = build_sum, .measure = measure_sum},
+     .recipe.keys = 1000000, .shape = TUMBLING(10000), SUM},
     {"skew", "a few hot keys and a tail of a million, in tumbling windows of 10 s",
-     .recipe = {.keys = 1 << 20, .skew_percent = 100}, .shape = TUMBLING(10000),
-     .build = build_sum, .measure = measure_sum},
+     .recipe = {.keys = 1 << 20, .skew_percent = 100}, .shape = TUMBLING(10000), SUM},
     {"session", "100,000 keys in sessions with a gap of 2 s",
-     .recipe.keys = 100000, .shape.gap_ms = 2000, .build = build_sum, .measure = measure_sum},
+     .recipe.keys = 100000, .shape.gap_ms = 2000, SUM},
     {"keyed", "a function keeps a count for 100,000 keys, and emits it for every event",
      .recipe.keys = 100000, .build = build_keyed, .measure = measure_counts},
     {"csv", "tumble from CSV files to another, as a whole `weir run` process",
-     TUMBLE, .prepare = write_inputs, .release = close_inputs, .run = run_csv,
-     .measure = measure_sum},
+     TUMBLE, .input = FROM_CSV, SUM},
     {0},
 };
 /* clang-format on */

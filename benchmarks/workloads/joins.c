@@ -17,13 +17,6 @@ static void pair_up(weir_context *context, const void *const *lefts, const void 
     }
 }
 
-static void tally_pairs(struct trial *trial, weir_stream *join)
-{
-    weir_discard(weir_side(join, WEIR_LEFT_LATE));
-    weir_discard(weir_side(join, WEIR_RIGHT_LATE));
-    to_tally(trial, join, tally_results);
-}
-
 static void build_interval_join(struct trial *trial)
 {
     weir_stream *left = weir_key_by(from_half(trial, EVEN_SOURCES), "key");

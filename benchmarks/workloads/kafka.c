@@ -14,9 +14,9 @@
 
 #include <weir/kafka.h>
 
-#include "engine.h"
 #include "memory.h"
 #include "stages.h"
+#include "system.h"
 
 #define TOPIC "events"
 #define MESSAGE_SIZE 96
@@ -33,7 +33,7 @@ struct cluster {
     char brokers[64];
 };
 
-static size_t spell_event(char text[MESSAGE_SIZE], struct event event)
+static size_t spell_message(char text[MESSAGE_SIZE], struct event event)
 {
     return (size_t)snprintf(text, MESSAGE_SIZE,
                             "{\"ts\":%" PRId64 ",\"key\":%" PRIu64 ",\"value\":%" PRId64 "}",
@@ -66,7 +66,7 @@ static bool fill_topic(rd_kafka_t *producer, const struct recipe *recipe, size_t
         size_t source = partition / shares;
         for (size_t i = partition % shares; i < source_length(recipe, source); i += shares) {
             char text[MESSAGE_SIZE];
-            size_t length = spell_event(text, draw_event(recipe, source, i));
+            size_t length = spell_message(text, draw_event(recipe, source, i));
             if (rd_kafka_produce(topic, (int32_t)partition, RD_KAFKA_MSG_F_COPY, text, length, NULL,
                                  0, NULL) != 0) {
                 return false;
@@ -194,15 +194,15 @@ static struct outcome run_bare(const struct trial *trial)
     return outcome;
 }
 
-static struct tally expect_lengths(const struct reference *reference, const struct shape *shape)
+static struct tally expect_lengths(const struct trial *trial, const struct reference *reference)
 {
-    (void)shape;
+    (void)trial;
     const struct recipe *recipe = &reference->recipe;
     struct tally tally = {.results = recipe->events};
     for (size_t source = 0; source < recipe->sources; source++) {
         for (size_t i = 0; i < source_length(recipe, source); i++) {
             char text[MESSAGE_SIZE];
-            tally.checksum += mix(spell_event(text, draw_event(recipe, source, i)));
+            tally.checksum += mix(spell_message(text, draw_event(recipe, source, i)));
         }
     }
     return tally;

@@ -1,12 +1,13 @@
 /* The tumble job, on records of other types. Each stands for an event, and its key for the event's
  * own, so the results are those of tumble. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "memory.h"
 #include "stages.h"
 
-#define HEX_DIGITS 16
+#define KEY_LENGTH 16 /* Of "k" and the digits of its number. */
 #define LARGE_RECORD_SIZE 200
 
 #define EVENT_FIELDS(record) \
@@ -38,30 +39,41 @@ WEIR_TYPE(text_result_type, struct text_result, WINDOW_FIELDS(struct text_result
           WEIR_FIELD(struct text_result, figure));
 
 /* Every event has its own copy of its key's text, as it would after parsing. */
-static void *spell_keys(const struct dataset *dataset)
+static void *make_text_keys(const struct dataset *dataset)
 {
-    const struct event *events = dataset->sources[0].events;
-    size_t count = dataset->recipe.events;
-    struct text_event *records = allocate(count, sizeof *records + HEX_DIGITS);
-    char *text = (char *)(records + count);
-    for (size_t i = 0; i < count; i++, text += HEX_DIGITS) {
-        for (size_t digit = 0; digit < HEX_DIGITS; digit++) {
-            text[HEX_DIGITS - 1 - digit] = "0123456789abcdef"[events[i].key >> (4 * digit) & 15];
+    const struct recipe *recipe = &dataset->recipe;
+    struct text_event *records = allocate(recipe->events, sizeof *records + KEY_LENGTH);
+    struct text_event *record = records;
+    char *text = (char *)(records + recipe->events);
+    for (size_t source = 0; source < recipe->sources; source++) {
+        for (size_t i = 0; i < dataset->sources[source].count; i++, text += KEY_LENGTH) {
+            struct event event = draw_event(recipe, source, i);
+            text[0] = 'k';
+            for (size_t place = KEY_LENGTH - 1; place > 0; place--, event.key /= 10) {
+                text[place] = (char)('0' + event.key % 10);
+            }
+            *record++ = (struct text_event){event.ts, {text, KEY_LENGTH}, event.value};
         }
-        records[i] = (struct text_event){events[i].ts, {text, HEX_DIGITS}, events[i].value};
     }
     return records;
 }
 
-static void tally_text_results(weir_context *context, const void *records, size_t count,
-                               void *trial)
+static void spell_long_key(struct speller *speller, struct event event)
 {
+    spell_number(speller, "ts", "%" PRId64, event.ts);
+    spell_text(speller, "key", "k%0*" PRIu64, KEY_LENGTH - 1, event.key);
+    spell_number(speller, "value", "%" PRId64, event.value);
+}
+
+static void tally_text_results(weir_context *context, const void *records, size_t count, void *user)
+{
+    struct trial *trial = user;
     struct tally tally = {0};
     for (const struct text_result *result = records; count > 0; result++, count--) {
-        char digits[HEX_DIGITS + 1] = {0};
-        memcpy(digits, result->key.data, HEX_DIGITS);
-        tally_result(&tally, strtoull(digits, NULL, 16), to_ms(result->window_start), result->count,
-                     result->figure);
+        char key[KEY_LENGTH + 1] = {0};
+        memcpy(key, result->key.data, KEY_LENGTH);
+        tally_result(&tally, read_key(&trial->setup->recipe, key), to_ms(result->window_start),
+                     result->count, result->figure);
     }
     add_tally(context, trial, tally);
 }
@@ -95,6 +107,13 @@ static void *widen_keys(const struct dataset *dataset)
     return records;
 }
 
+static void spell_flow(struct speller *speller, struct event event)
+{
+    spell_event(speller, event);
+    spell_number(speller, "port", "%u", (uint16_t)mix(event.key));
+    spell_number(speller, "protocol", "%u", (uint8_t)(mix(event.key) >> 16));
+}
+
 static void build_composite_key(struct trial *trial)
 {
     to_tally(trial, open_window_on(trial, &flow_event_type, "key,port,protocol", result_type),
@@ -118,6 +137,13 @@ static void *make_prices(const struct dataset *dataset)
         records[i] = (struct price_event){event.ts, event.key, (double)event.value / 100};
     }
     return records;
+}
+
+static void spell_price(struct speller *speller, struct event event)
+{
+    spell_number(speller, "ts", "%" PRId64, event.ts);
+    spell_text(speller, "key", "k%" PRIu64, event.key);
+    spell_number(speller, "value", "%" PRId64 ".%02" PRId64, event.value / 100, event.value % 100);
 }
 
 static void build_doubles(struct trial *trial)
@@ -153,6 +179,12 @@ static void *enlarge(const struct dataset *dataset)
     return records;
 }
 
+static void spell_note(struct speller *speller, struct event event)
+{
+    spell_event(speller, event);
+    spell_text(speller, "note", "%0*d", (int)sizeof WEIR_MEMBER(struct large_event, note), 0);
+}
+
 static void build_large_records(struct trial *trial)
 {
     to_tally(trial, open_window_on(trial, &large_event_type, "key", result_type), tally_results);
@@ -161,16 +193,19 @@ static void build_large_records(struct trial *trial)
 /* clang-format off */
 const struct workload record_workloads[] = {
     {"string-key", "tumble, keyed by a string of 16 bytes",
-     TUMBLE, .prepare = spell_keys, .release = free, .build = build_string_key,
-     .measure = measure_sum},
+     TUMBLE, .prepare = make_text_keys, .release = free, .build = build_string_key,
+     .spell = spell_long_key, .command = RUN_SUM, .measure = measure_sum},
     {"composite-key", "tumble, keyed by three fields of 11 bytes in all",
      TUMBLE, .prepare = widen_keys, .release = free, .build = build_composite_key,
+     .spell = spell_flow, .command = RUN_WINDOW "--key=key,port,protocol --agg=count,sum:value",
      .measure = measure_sum},
     {"doubles", "tumble, adding up doubles",
      TUMBLE, .prepare = make_prices, .release = free, .build = build_doubles,
+     .spell = spell_price, .command = RUN_SUM,
      .measure = measure_prices, .tolerance = ROUNDING_ERROR},
     {"large-records", "tumble, on records of 200 bytes",
-     TUMBLE, .prepare = enlarge, .release = free, .build = build_large_records,
+     TUMBLE, .recipe.events = 4000000, .prepare = enlarge, .release = free,
+     .build = build_large_records, .spell = spell_note, .command = RUN_SUM,
      .measure = measure_sum},
     {0},
 };

@@ -23,15 +23,19 @@ static void build_processing_time(struct trial *trial)
     weir_set_processing_time(clock_window(trial, from_untimed_events(trial)));
 }
 
+#define RUN_BY_CLOCK(kind) RUN "--" kind "-time WINDOW --key=key --agg=count,sum:value"
+
 /* clang-format off */
 const struct workload time_workloads[] = {
     {"event-time", "tumble itself: 1,000 keys in tumbling windows of 1 s of event time",
-     TUMBLE, .build = build_sum, .measure = measure_sum},
+     TUMBLE, SUM},
     {"ingestion-time", "1,000 keys in tumbling windows of 10 ms of ingestion time",
      .shape = TUMBLING(10), .build = build_ingestion_time,
+     .command = RUN_BY_CLOCK("ingestion"), .tally_row = tally_row_as_share,
      .measure = measure_share, .timing_decides_results = true},
     {"processing-time", "1,000 keys in tumbling windows of 10 ms of processing time",
      .shape = TUMBLING(10), .build = build_processing_time,
+     .command = RUN_BY_CLOCK("processing"), .tally_row = tally_row_as_share,
      .measure = measure_share, .timing_decides_results = true},
     {0},
 };

@@ -48,11 +48,16 @@ static void build_chained(struct trial *trial)
 }
 
 /* Which of several keys with the same sum is taken is no part of the comparison. */
+static void tally_leader(struct tally *tally, const struct result *result)
+{
+    tally_result(tally, 0, to_ms(result->window_start), 0, result->figure);
+}
+
 static void tally_leaders(weir_context *context, const void *records, size_t count, void *trial)
 {
     struct tally tally = {0};
     for (const struct result *result = records; count > 0; result++, count--) {
-        tally_result(&tally, 0, to_ms(result->window_start), 0, result->figure);
+        tally_leader(&tally, result);
     }
     add_tally(context, trial, tally);
 }
@@ -84,11 +89,11 @@ static int compare_ranks(const void *first, const void *second)
     return a->ts != b->ts ? COMPARE(a->ts, b->ts) : COMPARE(b->value, a->value);
 }
 
-static struct tally expect_top(const struct reference *reference, const struct shape *shape)
+static struct tally expect_top(const struct trial *trial, const struct reference *reference)
 {
     size_t most = reference->recipe.events * reference->recipe.laps;
     struct ranking ranking = {.sums = allocate(most, sizeof *ranking.sums)};
-    each_window(reference, shape, note_sum, &ranking.tally);
+    each_window(reference, &trial->setup->shape, note_sum, &ranking.tally);
 
     struct event *sums = ranking.sums;
     qsort(sums, ranking.count, sizeof *sums, compare_ranks);
@@ -104,22 +109,24 @@ static struct tally expect_top(const struct reference *reference, const struct s
 /* clang-format off */
 const struct workload window_workloads[] = {
     {"count-window", "1,000 keys in windows of 100 records",
-     .build = build_count_window, .measure = measure_count_windows},
+     .build = build_count_window, .measure = measure_count_windows,
+     .command = RUN "--count-window=100 --key=key --agg=count,sum:value",
+     .tally_row = tally_row_as_share},
     {"early-firing", "tumble, also firing the open windows every millisecond",
-     TUMBLE, .build = build_early_firing, .measure = measure_sum},
+     TUMBLE, .build = build_early_firing, .command = RUN_SUM " --early=1ms",
+     .measure = measure_sum},
     {"chained", "tumble, added up again in windows of 10 s",
      .shape = TUMBLING(10000), .build = build_chained, .measure = measure_sum},
     {"top", "the ten largest sums in each window of tumble",
-     TUMBLE, .build = build_top, .expect = expect_top},
+     TUMBLE, .build = build_top, .command = RUN_SUM " --top=10:sum_value",
+     .tally_row = tally_leader, .expect = expect_top},
     {"fine-slide", "100 keys in windows of 36 s that slide by 1/3600 of that",
-     .recipe.keys = 100, .shape = {.size_ms = 36000, .slide_ms = 10}, .build = build_sum,
-     .measure = measure_sum},
+     .recipe.keys = 100, .shape = {.size_ms = 36000, .slide_ms = 10}, SUM},
     {"tiny-windows", "windows of 1 ms, in which each of 200 keys has one record",
      .recipe = {.keys = 1000000, .key_pattern = KEYS_IN_TURN}, .shape = TUMBLING(1),
-     .build = build_sum, .measure = measure_sum},
+     SUM},
     {"sparse-windows", "windows of 1 ms, with about one record each in all",
-     .recipe = {.events = 2000000, .per_second = 1000}, .shape = TUMBLING(1), .build = build_sum,
-     .measure = measure_sum},
+     .recipe = {.events = 2000000, .per_second = 1000}, .shape = TUMBLING(1), SUM},
     {0},
 };
 /* clang-format on */

@@ -6,7 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define MAX_SOURCES 1024
+#define MAX_SOURCES 512
+#define MOST_DISORDER_MS 3600000
 #define VALUE_RANGE 1000
 #define FIRST_TS INT64_C(1700000040000)
 
@@ -42,6 +43,7 @@ struct recipe {
 };
 
 struct recipe recipe_with_defaults(struct recipe recipe);
+bool same_recipe(const struct recipe *a, const struct recipe *b);
 
 /* How many events a source has in one lap. */
 size_t source_length(const struct recipe *recipe, size_t source);
@@ -50,6 +52,9 @@ size_t source_length(const struct recipe *recipe, size_t source);
 struct event draw_event(const struct recipe *recipe, size_t source, size_t index);
 uint64_t draw_key_number(const struct recipe *recipe, size_t source, size_t index);
 uint64_t key_numbered(const struct recipe *recipe, uint64_t number);
+
+/* The key that is written as itself, or as "k" and its number. */
+uint64_t read_key(const struct recipe *recipe, const char *text);
 
 /* SplitMix64's output function. */
 static inline uint64_t mix(uint64_t z)

@@ -1,6 +1,9 @@
 #include "stages.h"
 
+#include <stdlib.h>
 #include <sys/param.h>
+
+#include "engines/engine.h"
 
 WEIR_TYPE(event_layout, struct event, WEIR_TIME(struct event, ts, WEIR_MILLISECONDS),
           WEIR_FIELD(struct event, key), WEIR_FIELD(struct event, value));
@@ -16,15 +19,10 @@ const weir_type *const result_type = &result_layout;
 const weir_type *const real_result_type = &real_result_layout;
 const weir_type *const share_type = &share_layout;
 
-weir_duration bound_of(const struct setup *setup)
-{
-    bool all_would_be_late = setup->recipe.order == REVERSED && setup->shape.lateness_ms == 0;
-    return all_would_be_late ? weir_no_bound() : weir_milliseconds(setup->recipe.disorder_ms);
-}
-
 weir_stream *in_event_time(const struct trial *trial, weir_stream *source)
 {
-    weir_set_event_time(source, "ts", bound_of(trial->setup));
+    weir_duration bound = weir_milliseconds(trial->setup->recipe.disorder_ms);
+    weir_set_event_time(source, "ts", has_bound(trial->setup) ? bound : weir_no_bound());
     return source;
 }
 
@@ -146,7 +144,18 @@ weir_stream *sum_by_key(struct trial *trial, weir_stream *events)
 
 void to_tally(struct trial *trial, weir_stream *stream, weir_batch_fn *sink)
 {
-    weir_set_concurrent(weir_to_callback(stream, sink, trial));
+    static const weir_format formats[] = {
+        [TO_CSV] = WEIR_CSV,     [TO_TSV] = WEIR_TSV,  [TO_JSON_LINES] = WEIR_JSON_LINES,
+        [TO_TABLE] = WEIR_TABLE, [TO_GZIP] = WEIR_CSV, [TO_SQLITE] = WEIR_SQLITE,
+    };
+    enum output output = trial->setup->output;
+    if (output == TO_DEFAULT) {
+        weir_set_concurrent(weir_to_callback(stream, sink, trial));
+    } else {
+        char *path = output_path(trial);
+        weir_set_time_unit(weir_to_file(stream, path, formats[output]), WEIR_MILLISECONDS);
+        free(path);
+    }
 }
 
 void add_tally(const weir_context *context, void *trial, struct tally tally)
@@ -158,8 +167,7 @@ void tally_results(weir_context *context, const void *records, size_t count, voi
 {
     struct tally tally = {0};
     for (const struct result *result = records; count > 0; result++, count--) {
-        tally_result(&tally, result->key, to_ms(result->window_start), result->count,
-                     result->figure);
+        tally_row(&tally, result);
     }
     add_tally(context, trial, tally);
 }
@@ -181,6 +189,13 @@ void tally_shares(weir_context *context, const void *records, size_t count, void
         tally_share(&tally, share->key, share->count, share->figure);
     }
     add_tally(context, trial, tally);
+}
+
+void tally_pairs(struct trial *trial, weir_stream *join)
+{
+    weir_discard(weir_side(join, WEIR_LEFT_LATE));
+    weir_discard(weir_side(join, WEIR_RIGHT_LATE));
+    to_tally(trial, join, tally_results);
 }
 
 void sum_and_tally(struct trial *trial, weir_stream *events)

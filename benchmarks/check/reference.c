@@ -40,7 +40,7 @@ static void turn_counts_into_starts(uint32_t *counts, size_t length)
     }
 }
 
-static struct place *sort_by_time(const struct dataset *dataset)
+static struct place *sort_by_time(const struct dataset *dataset, numbering_fn *numbering)
 {
     const struct recipe *recipe = &dataset->recipe;
     int64_t earliest = FIRST_TS - recipe->disorder_ms - recipe->straggle_ms;
@@ -59,7 +59,7 @@ static struct place *sort_by_time(const struct dataset *dataset)
         int64_t latest = earliest;
         for (uint32_t i = 0; i < count * recipe->laps; i++) {
             int64_t ts = event_at(dataset, source, i).ts;
-            uint32_t key_number = (uint32_t)draw_key_number(recipe, source, i % count);
+            uint32_t key_number = (uint32_t)numbering(recipe, source, i % count);
             latest = MAX(latest, ts);
             places[next[ts - earliest]++] =
                 (struct place){source, i, key_number, (int32_t)(latest - ts)};
@@ -69,15 +69,16 @@ static struct place *sort_by_time(const struct dataset *dataset)
     return places;
 }
 
-struct reference reference_sort(const struct dataset *dataset)
+struct reference reference_sort(const struct dataset *dataset, uint64_t keys,
+                                numbering_fn *numbering)
 {
     size_t count = event_count(&dataset->recipe);
-    struct place *places = sort_by_time(dataset);
-    uint32_t *next = allocate_unshared(dataset->recipe.keys, sizeof *next);
+    struct place *places = sort_by_time(dataset, numbering);
+    uint32_t *next = allocate_unshared(keys + 1, sizeof *next);
     for (size_t i = 0; i < count; i++) {
         next[places[i].key_number]++;
     }
-    turn_counts_into_starts(next, dataset->recipe.keys);
+    turn_counts_into_starts(next, keys + 1);
 
     struct sorted_event *sorted = allocate_unshared(count, sizeof *sorted);
     for (const struct place *place = places; place < places + count; place++) {
@@ -87,7 +88,8 @@ struct reference reference_sort(const struct dataset *dataset)
     }
     free(places);
 
-    struct reference reference = {.recipe = dataset->recipe, .events = sorted, .key_ends = next};
+    struct reference reference = {
+        .recipe = dataset->recipe, .events = sorted, .keys = keys, .key_ends = next};
     int64_t sum = 0;
     for (size_t i = 0; i < count; i++) {
         sorted[i].running_sum = sum += sorted[i].value;
@@ -99,7 +101,7 @@ struct reference reference_sort(const struct dataset *dataset)
 void reference_free(struct reference *reference)
 {
     free_unshared(reference->events, event_count(&reference->recipe), sizeof *reference->events);
-    free_unshared(reference->key_ends, reference->recipe.keys, sizeof *reference->key_ends);
+    free_unshared(reference->key_ends, reference->keys + 1, sizeof *reference->key_ends);
     *reference = (struct reference){0};
 }
 
@@ -154,7 +156,7 @@ void each_window(const struct reference *reference, const struct shape *shape, m
                  struct tally *tally)
 {
     size_t first = 0;
-    for (uint64_t number = 0; number < reference->recipe.keys; number++) {
+    for (uint64_t number = 0; number < reference->keys; number++) {
         struct span all = {
             .reference = reference,
             .shape = shape,
@@ -171,6 +173,16 @@ void each_window(const struct reference *reference, const struct shape *shape, m
             measure(&all, tally);
         }
     }
+}
+
+struct tally tally_regrouped(const struct dataset *dataset, uint64_t keys, numbering_fn *numbering,
+                             const struct shape *shape, measure_fn *measure)
+{
+    struct tally tally = {0};
+    struct reference reference = reference_sort(dataset, keys, numbering);
+    each_window(&reference, shape, measure, &tally);
+    reference_free(&reference);
+    return tally;
 }
 
 int64_t span_sum(const struct span *span)
@@ -192,6 +204,11 @@ void measure_squares(const struct span *window, struct tally *tally)
 {
     tally_result(tally, window->key, window->start_ms, (int64_t)window->count,
                  span_sum_of_squares(window));
+}
+
+void measure_count(const struct span *window, struct tally *tally)
+{
+    tally_result(tally, window->key, window->start_ms, (int64_t)window->count, 0);
 }
 
 void measure_sum(const struct span *window, struct tally *tally)

@@ -11,11 +11,11 @@ struct source {
 
 struct dataset {
     struct recipe recipe;
-    struct source sources[MAX_SOURCES];
+    struct source sources[MAX_SOURCES]; /* Their events are one array. */
 };
 
-/* Gives a dataset, zeroed at first, the events of `recipe`. Returns false if it had them. */
-bool dataset_load(struct dataset *dataset, const struct recipe *recipe);
+/* Gives a dataset, zeroed at first, the events of `recipe`, unless it has them. */
+void dataset_load(struct dataset *dataset, const struct recipe *recipe);
 void dataset_free(struct dataset *dataset);
 
 /* How much later each lap is than the last. */

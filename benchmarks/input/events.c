@@ -1,5 +1,8 @@
 #include "events.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #define STRAGGLER_ODDS 20
 
 enum draw { DELAY, KEY, VALUE, DRAWS_PER_EVENT };
@@ -20,6 +23,11 @@ struct recipe recipe_with_defaults(struct recipe recipe)
     recipe.keys = or_else(recipe.keys, 1000);
     recipe.disorder_ms = recipe.order == SORTED ? 0 : 100;
     return recipe;
+}
+
+bool same_recipe(const struct recipe *a, const struct recipe *b)
+{
+    return memcmp(a, b, sizeof *a) == 0;
 }
 
 /* Of every `all_shares` events, a source has `share`. */
@@ -73,6 +81,12 @@ uint64_t key_numbered(const struct recipe *recipe, uint64_t number)
     default:
         return mix(number);
     }
+}
+
+uint64_t read_key(const struct recipe *recipe, const char *text)
+{
+    return *text == 'k' ? key_numbered(recipe, strtoull(text + 1, NULL, 10))
+                        : strtoull(text, NULL, 10);
 }
 
 static int64_t draw_delay(const struct recipe *recipe, size_t source, size_t index)

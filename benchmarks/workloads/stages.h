@@ -4,14 +4,7 @@
 
 #include "workload.h"
 
-/* The usual result. Its figure is the sum of the values, unless a workload says otherwise. */
-struct result {
-    weir_time window_start;
-    uint64_t key;
-    int64_t count;
-    int64_t figure;
-};
-
+/* A struct result whose figure is real. */
 struct real_result {
     weir_time window_start;
     uint64_t key;
@@ -36,13 +29,6 @@ extern const weir_type *const result_type;
 extern const weir_type *const real_result_type;
 extern const weir_type *const share_type;
 
-static inline int64_t to_ms(weir_time time)
-{
-    return time / WEIR_MILLISECONDS;
-}
-
-weir_duration bound_of(const struct setup *setup);
-
 /* Gives a source event time, with the events' bound, and returns it. */
 weir_stream *in_event_time(const struct trial *trial, weir_stream *source);
 
@@ -65,7 +51,8 @@ weir_stream *count_and_sum(weir_stream *window);
 /* The same for a window by key, which gives struct result. */
 weir_stream *sum_by_key(struct trial *trial, weir_stream *events);
 
-/* Ends a stream in a concurrent sink, whose callback passes each batch's tally to add_tally. */
+/* Ends a stream in a concurrent sink, whose callback passes each batch's tally to add_tally. If the
+ * setup has an output format, ends it in a file instead. */
 void to_tally(struct trial *trial, weir_stream *stream, weir_batch_fn *sink);
 void add_tally(const weir_context *context, void *trial, struct tally tally);
 
@@ -74,10 +61,27 @@ weir_batch_fn tally_results;
 weir_batch_fn tally_real_results;
 weir_batch_fn tally_shares;
 
+/* Ends a join that gives struct result. */
+void tally_pairs(struct trial *trial, weir_stream *join);
+
 /* The whole of the usual job after its source: sum_by_key, then tally_results. */
 void sum_and_tally(struct trial *trial, weir_stream *events);
 
 /* The usual job: that, on the events. */
 void build_sum(struct trial *trial);
+
+/* ---- Parts of a workload's row ---- */
+
+/* The windows of tumble, on which most workloads are variations. */
+#define TUMBLE .shape = TUMBLING(1000)
+
+#define RUN "run FILES --output-time=ms "
+#define RUN_WINDOW RUN "--time=ts --time-unit=ms BOUND WINDOW "
+#define RUN_BY_KEY(aggregates) RUN_WINDOW "--key=key --agg=count," aggregates
+#define RUN_SUM RUN_BY_KEY("sum:value")
+
+/* The usual job in both its forms, and with its reference. */
+#define SUM_JOB .build = build_sum, .command = RUN_SUM
+#define SUM SUM_JOB, .measure = measure_sum
 
 #endif

@@ -2,7 +2,7 @@
 #ifndef WEIR_BENCH_REFERENCE_H
 #define WEIR_BENCH_REFERENCE_H
 
-#include "dataset.h"
+#include "input/dataset.h"
 #include "tally.h"
 
 /* Sessions if there is a gap, else tumbling or sliding windows. All zero: one window per key. */
@@ -30,11 +30,16 @@ struct sorted_event {
 struct reference {
     struct recipe recipe;
     struct sorted_event *events;
+    uint64_t keys;
     uint32_t *key_ends;
     int64_t most_behind_ms;
 };
 
-struct reference reference_sort(const struct dataset *dataset);
+/* The number of an event's key, below `keys`, or `keys` itself to leave the event out. */
+typedef uint64_t numbering_fn(const struct recipe *recipe, size_t source, size_t index);
+
+struct reference reference_sort(const struct dataset *dataset, uint64_t keys,
+                                numbering_fn *numbering);
 void reference_free(struct reference *reference);
 
 /* Some of a key's events, at least one, in that order. */
@@ -53,6 +58,10 @@ typedef void measure_fn(const struct span *window, struct tally *tally);
 void each_window(const struct reference *reference, const struct shape *shape, measure_fn *measure,
                  struct tally *tally);
 
+/* The tally of each window, when the events have other keys than their own. */
+struct tally tally_regrouped(const struct dataset *dataset, uint64_t keys, numbering_fn *numbering,
+                             const struct shape *shape, measure_fn *measure);
+
 int64_t span_sum(const struct span *span);
 int64_t span_sum_of_squares(const struct span *span);
 
@@ -60,8 +69,9 @@ int64_t span_sum_of_squares(const struct span *span);
 measure_fn measure_sum;
 measure_fn measure_share;
 
-/* A result with the count and the sum of the squares. */
+/* A result with the count and the sum of the squares, and one with only the count. */
 measure_fn measure_squares;
+measure_fn measure_count;
 
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))

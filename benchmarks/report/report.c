@@ -35,6 +35,7 @@ static struct line line_for_people(const struct plan *plan, const struct row *ro
             add_text(&line, name, MAX(8, (int)strlen(name)), row_label(plan, row, id));
         }
     }
+    add_real(&line, "M events", 8, 1, (double)row_events(row) / 1e6);
     add_real(&line, "M events/s", 10, 1, (double)row_events(row) / seconds / 1e6);
     add_real(&line, "ms", 8, seconds < 0.01 ? 2 : 1, seconds * 1e3);
     double spread = (row->seconds[row->runs - 1] - row->seconds[0]) / seconds;
@@ -57,7 +58,7 @@ static struct line line_for_people(const struct plan *plan, const struct row *ro
 static void add_setup(struct line *line, const struct setup *setup)
 {
     add_text(line, "workload", 0, setup->workload->name);
-    add_text(line, "engine", 0, parameters[ENGINE].choices[setup->engine]);
+    add_text(line, "engine", 0, parameters[ENGINE].choices[setup->runner]);
     add_text(line, "input", 0, parameters[INPUT].choices[setup->input]);
     add_text(line, "output", 0, parameters[OUTPUT].choices[setup->output]);
     add_integer(line, "laps", 0, setup->recipe.laps);
@@ -116,8 +117,8 @@ void report_end(const struct plan *plan)
         return;
     }
     struct extras extras = extras_of(plan);
-    printf("\nMedians of %zu runs, %s. The spread is their range.\n",
-           options->rounds * options->repeats, options->verify ? "each verified" : "not verified");
+    printf("\nA time is the median of a row's runs, and the spread is their range. %s.\n",
+           options->verify ? "All were verified" : "None was verified");
     if (extras.against_tumble) {
         puts("x tumble: the time for an event, over that of tumble.");
     }

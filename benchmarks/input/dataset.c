@@ -4,10 +4,10 @@
 
 #include "memory.h"
 
-bool dataset_load(struct dataset *dataset, const struct recipe *recipe)
+void dataset_load(struct dataset *dataset, const struct recipe *recipe)
 {
-    if (memcmp(&dataset->recipe, recipe, sizeof *recipe) == 0) {
-        return false;
+    if (same_recipe(&dataset->recipe, recipe)) {
+        return;
     }
     dataset_free(dataset);
     dataset->recipe = *recipe;
@@ -20,7 +20,6 @@ bool dataset_load(struct dataset *dataset, const struct recipe *recipe)
             next->key = key_numbered(recipe, next->key);
         }
     }
-    return true;
 }
 
 void dataset_free(struct dataset *dataset)

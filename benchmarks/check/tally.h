@@ -4,7 +4,9 @@
 
 #include <math.h>
 
-#include "events.h"
+#include <weir/time.h>
+
+#include "input/events.h"
 
 struct tally {
     uint64_t results;
@@ -20,12 +22,46 @@ static inline void tally_result(struct tally *tally, uint64_t key, int64_t start
     tally->checksum += mix(key ^ mix((uint64_t)start_ms ^ totals));
 }
 
+/* The usual result. Its figure is the sum of the values, unless a workload says otherwise. */
+struct result {
+    weir_time window_start;
+    uint64_t key;
+    int64_t count;
+    int64_t figure;
+};
+
+static inline int64_t to_ms(weir_time time)
+{
+    return time / WEIR_MILLISECONDS;
+}
+
+static inline void tally_row(struct tally *tally, const struct result *result)
+{
+    tally_result(tally, result->key, to_ms(result->window_start), result->count, result->figure);
+}
+
+/* The least that shows that every field of every event was read. */
+static inline void tally_fields(struct tally *tally, const struct event *events, size_t count)
+{
+    uint64_t sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += (uint64_t)events[i].ts + events[i].key + (uint64_t)events[i].value;
+    }
+    tally->results += count;
+    tally->checksum += sum;
+}
+
 /* For when timing decides how a key's events are divided among results. The checksum is linear in
  * `count` and `sum`, so every division gives the same. */
 static inline void tally_share(struct tally *tally, uint64_t key, int64_t count, int64_t sum)
 {
     tally->results++;
     tally->checksum += mix(key + 1) * (uint64_t)count + mix(key + 2) * (uint64_t)sum;
+}
+
+static inline void tally_row_as_share(struct tally *tally, const struct result *result)
+{
+    tally_share(tally, result->key, result->count, result->figure);
 }
 
 /* Weighs the figure by its key and window, so that one in the wrong result shows. */
