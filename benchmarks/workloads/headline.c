@@ -13,9 +13,10 @@ static void count_events(weir_context *context, const void *records, void *const
 {
     (void)user;
     const struct event *events = records;
+    struct running_count *counts = weir_emit_each(context);
     for (size_t i = 0; i < count; i++) {
         int64_t *seen = states[i];
-        weir_emit(context, i, &(struct running_count){events[i].key, ++*seen});
+        counts[i] = (struct running_count){events[i].key, ++*seen};
     }
 }
 

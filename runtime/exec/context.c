@@ -15,6 +15,7 @@ void context_open_outboxes(weir_context *context)
     for (size_t i = 0; i <= WEIR_MAX_SIDES; i++) {
         context->outboxes[i].schema = context->stage->node->ports[outbox_port(i)].schema;
     }
+    context->each = stage_batch_array(context->stage, context->outboxes[0].schema->type.size);
 }
 
 weir_context *context_enter(struct stage *stage, const struct batch *batch)
@@ -55,6 +56,12 @@ static void flush_outbox(struct stage *stage, struct outbox *outbox, unsigned po
 
 void context_flush(weir_context *context, const struct batch *batch)
 {
+    if (context->emits_each) {
+        struct batch each = *batch;
+        each.records = context->each;
+        context->emits_each = false;
+        stage_emit(context->stage, PORT_MAIN, &each);
+    }
     for (size_t i = 0; i <= WEIR_MAX_SIDES; i++) {
         if (context->outboxes[i].list.count > 0) {
             flush_outbox(context->stage, &context->outboxes[i], outbox_port(i), batch);
@@ -129,29 +136,57 @@ void weir_fail(weir_context *context, const char *format, ...)
     va_end(arguments);
 }
 
+static bool may_emit(const weir_context *context, const char *call)
+{
+    return (context->batch && context->outboxes[0].schema) ||
+           context_misused(context, call, "is for flat-maps and process functions");
+}
+
 static void emit_to(weir_context *context, struct outbox *outbox, size_t cause, const void *record)
 {
     struct memory *memory = &context->stage->memory;
     size_t position = outbox->list.count;
-    if (UNLIKELY(position == outbox->cause_capacity)) {
-        uint32_t *causes = memory_try_grow(memory, outbox->causes, sizeof *causes,
-                                           &outbox->cause_capacity, position + 1);
-        if (!causes) {
-            return;
-        }
-        outbox->causes = causes;
+    uint32_t *causes = memory_try_grow(memory, outbox->causes, sizeof *causes,
+                                       &outbox->cause_capacity, position + 1);
+    if (!causes) {
+        return;
     }
-    outbox->causes[position] = (uint32_t)cause;
+    outbox->causes = causes;
+    causes[position] = (uint32_t)cause;
     record_list_add(&outbox->list, outbox->schema, record, 1, &context->text, memory);
+    if (outbox->schema->pointer_count == 0) {
+        outbox->plain_room = min_size(outbox->cause_capacity, outbox->list.capacity);
+    }
+}
+
+/* Out of line, so that weir_emit has no registers to save. */
+__attribute__((noinline)) static void emit_checking(weir_context *context, size_t cause,
+                                                    const void *record)
+{
+    if (may_emit(context, "weir_emit") && context_check_index(context, cause, "weir_emit")) {
+        emit_to(context, &context->outboxes[0], cause, record);
+    }
 }
 
 void weir_emit(weir_context *context, size_t cause, const void *record)
 {
-    if (UNLIKELY(!context->outboxes[0].schema)) {
-        context_misused(context, __func__, "is for flat-maps and process functions");
-    } else if (context_check_index(context, cause, __func__)) {
-        emit_to(context, &context->outboxes[0], cause, record);
+    struct outbox *outbox = &context->outboxes[0];
+    size_t position = outbox->list.count;
+    if (UNLIKELY(position >= outbox->plain_room || !context->batch ||
+                 cause >= context->batch->count)) {
+        emit_checking(context, cause, record);
+        return;
     }
+    size_t size = outbox->schema->type.size;
+    outbox->list.count = position + 1;
+    outbox->causes[position] = (uint32_t)cause;
+    copy_small(outbox->list.records + position * size, record, size);
+}
+
+void *weir_emit_each(weir_context *context)
+{
+    context->emits_each = may_emit(context, __func__);
+    return context->emits_each ? context->each : NULL;
 }
 
 void weir_emit_side(weir_context *context, unsigned side, size_t cause, const void *record)

@@ -12,6 +12,7 @@ struct outbox {
     struct record_list list;
     uint32_t *causes;
     size_t cause_capacity;
+    size_t plain_room; /* Below this count, a record needs only to be copied. */
 };
 
 struct weir_context {
@@ -20,10 +21,12 @@ struct weir_context {
     const struct batch *batch; /* What the callback was given, or NULL in a hook. */
     struct archive *saving;    /* During the hook of weir_on_save. */
     struct arena text;
+    char *each; /* The array of weir_emit_each. */
+    bool emits_each;
     struct outbox outboxes[1 + WEIR_MAX_SIDES];
 };
 
-/* Lets the stage's callbacks use weir_emit and weir_emit_side. */
+/* Lets the stage's callbacks emit. */
 void context_open_outboxes(weir_context *context);
 
 /* Every callback is called between these two. If the job has stopped, context_leave abandons the

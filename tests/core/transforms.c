@@ -72,6 +72,31 @@ static void repeat_value_times(weir_context *context, const void *records, size_
     }
 }
 
+static void copy_and_repeat(weir_context *context, const void *records, size_t count, void *user)
+{
+    repeat_value_times(context, records, count, user);
+    reading *copies = weir_emit_each(context);
+    if (copies) {
+        copy_readings(context, records, copies, count, user);
+    }
+}
+
+TEST(emitting_one_for_each_keeps_the_times_and_mixes_with_single_emits)
+{
+    weir_job_set_batch_size(job, 2);
+    count_by_tens(
+        weir_flat_map(unordered("1 a 0, 12 b 2, 23 c 0"), &reading_type, copy_and_repeat, NULL));
+    run();
+    expect_output(results, "0 10 a 1 on-time, 10 20 b 3 on-time, 20 30 c 1 on-time");
+}
+
+TEST(a_sink_cannot_emit_one_for_each)
+{
+    weir_to_callback(unordered("1 a 0"), copy_and_repeat, NULL);
+    ck_assert_int_eq(weir_job_run(job), WEIR_INVALID);
+    expect_error(WEIR_INVALID, "weir_emit_each is for flat-maps");
+}
+
 TEST(a_flat_map_may_emit_far_more_than_its_channel_holds)
 {
     weir_job_set_batch_size(job, 4);
