@@ -113,7 +113,7 @@ struct aggregation {
         struct operand *items;
         size_t count, capacity;
     } operands;
-    bool needs_records, needs_stamps, owns_memory;
+    bool needs_records, needs_stamps, owns_memory, keeps_records;
 };
 
 /* ---- Building. These refuse the job and return NULL when they fail. ---- */

@@ -195,6 +195,6 @@ void choose_all_records(struct aggregation *aggregation, struct aggregate *aggre
     static const struct accumulator_class class = {sizeof(struct holdings), add_records,
                                                    merge_records, &ownership};
     aggregation_accumulate(aggregation, aggregate, (struct accumulator){.class = &class}, NULL, 0);
-    aggregation->needs_stamps = true;
+    aggregation->needs_stamps = aggregation->keeps_records = true;
     yield_field(aggregate, finish_records, field);
 }

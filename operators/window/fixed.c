@@ -3,19 +3,13 @@
  * A slice is open until its first window fires. It is then closed: kept in order with the others
  * until its last window expires, and changed only by stragglers. */
 #include "operators/window/overlap.h"
+#include "operators/window/refire.h"
 #include "operators/window/store.h"
-
-/* Slices in order of time. */
-struct slice_list {
-    struct slice **items;
-    size_t count, capacity;
-};
 
 struct fixed_store {
     struct store store;
     struct slices slices;
-    struct slice_list closed;
-    size_t expired; /* Of the first closed slices, which are gone. */
+    struct timeline closed;
     struct overlap overlap;
 
     wide_int next_end; /* Of the first window that has not fired. */
@@ -28,7 +22,8 @@ static void open_fixed(struct store *store)
     struct fixed_store *fixed = (struct fixed_store *)store;
     slices_init(&fixed->slices, store->stage, store->window->grid,
                 store->window->aggregation.block_size);
-    overlap_init(&fixed->overlap, store->stage);
+    fixed->closed.stage = store->stage;
+    overlap_init(&fixed->overlap, &fixed->closed);
     fixed->next_end = WEIR_TIME_MIN;
 }
 
@@ -48,86 +43,25 @@ static void merge_partials(struct store *store, const struct partials *partials)
 
 /* ---- Closed slices ---- */
 
-/* The position of the first closed slice that is in the window ending at `end`, or in a later
- * one. */
-static size_t first_closed_from(const struct fixed_store *fixed, wide_int end)
-{
-    size_t low = fixed->expired;
-    size_t high = fixed->closed.count;
-    while (low < high) {
-        size_t middle = (low + high) / 2;
-        if (fixed->closed.items[middle]->cell.last_end < end) {
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return low;
-}
-
-/* Leaves as many places before the closed slices as there are of them. */
-static void make_room_in_front(struct fixed_store *fixed)
-{
-    struct slice_list *closed = &fixed->closed;
-    size_t count = closed->count;
-    closed->items = memory_grow(&fixed->store.stage->memory, closed->items, sizeof(struct slice *),
-                                &closed->capacity, 2 * count);
-    memcpy(closed->items + count, closed->items, count * sizeof(struct slice *));
-    fixed->expired = count;
-    closed->count = 2 * count;
-}
-
-/* Moves whichever side is shorter, so that input which runs backwards is no slower than the
- * usual. */
-static void insert_closed(struct fixed_store *fixed, size_t at, struct slice *slice)
-{
-    struct slice_list *closed = &fixed->closed;
-    size_t before = at - fixed->expired;
-    size_t after = closed->count - at;
-    if (before < after) {
-        if (fixed->expired == 0) {
-            make_room_in_front(fixed);
-        }
-        struct slice **first = closed->items + --fixed->expired;
-        memmove(first, first + 1, before * sizeof(struct slice *));
-        first[before] = slice;
-    } else {
-        APPEND(&fixed->store.stage->memory, *closed) = slice;
-        memmove(closed->items + at + 1, closed->items + at, after * sizeof(struct slice *));
-        closed->items[at] = slice;
-    }
-}
-
 static struct slice *closed_slice_at(struct fixed_store *fixed, const struct cell *cell)
 {
-    const struct slice_list *closed = &fixed->closed;
-    size_t at = first_closed_from(fixed, cell->last_end);
-    /* Two slices can share their last window. */
-    at += at < closed->count && closed->items[at]->cell.start < cell->start;
-    if (at < closed->count && closed->items[at]->cell.start == cell->start) {
-        return closed->items[at];
+    struct slice *slice = timeline_from(&fixed->closed, cell->start);
+    if (!slice || slice->cell.start != cell->start) {
+        slice = slices_new(&fixed->slices, cell);
+        timeline_insert(&fixed->closed, slice);
     }
-    struct slice *slice = slices_new(&fixed->slices, cell);
-    insert_closed(fixed, at, slice);
     return slice;
 }
 
 static void expire(struct fixed_store *fixed, wide_int watermark)
 {
-    struct slice_list *closed = &fixed->closed;
-    while (fixed->expired < closed->count &&
-           closed->items[fixed->expired]->cell.last_end + fixed->store.window->lateness <=
-               watermark) {
-        struct slice *slice = closed->items[fixed->expired++];
-        aggregation_release_table(&fixed->store.window->aggregation, fixed->store.stage,
-                                  &slice->table);
+    const struct window *window = fixed->store.window;
+    for (struct slice *slice = timeline_first(&fixed->closed);
+         slice && slice->cell.last_end + window->lateness <= watermark;
+         slice = timeline_first(&fixed->closed)) {
+        timeline_remove_first(&fixed->closed);
+        aggregation_release_table(&window->aggregation, fixed->store.stage, &slice->table);
         slices_recycle(&fixed->slices, slice);
-    }
-    if (fixed->expired > closed->count / 4 * 3) {
-        closed->count -= fixed->expired;
-        memmove(closed->items, closed->items + fixed->expired,
-                closed->count * sizeof(struct slice *));
-        fixed->expired = 0;
     }
 }
 
@@ -142,7 +76,7 @@ static void emit_window(struct fixed_store *fixed, wide_int end, weir_firing fir
     results_emit(fixed->store.stage, &results);
 }
 
-/* The entries of the window that `slice` is the last one of, once the overlap has slid there. */
+/* The entries of the window that `slice` is in, once the overlap has slid there. */
 static const struct table *window_table(const struct fixed_store *fixed, const struct slice *slice)
 {
     return grid_overlaps(&fixed->store.window->grid) ? &fixed->overlap.table : &slice->table;
@@ -176,9 +110,8 @@ static size_t emit_entries(struct fixed_store *fixed, const struct table *table,
 /* The end of the next window that holds records, so that empty ones are never visited. */
 static wide_int next_due_end(const struct fixed_store *fixed)
 {
-    const struct slice_list *closed = &fixed->closed;
-    if (closed->count > fixed->expired &&
-        closed->items[closed->count - 1]->cell.last_end >= fixed->next_end) {
+    const struct slice *last = timeline_last(&fixed->closed);
+    if (last && last->cell.last_end >= fixed->next_end) {
         return fixed->next_end;
     }
     const struct slice *first = slices_first(&fixed->slices);
@@ -187,16 +120,12 @@ static wide_int next_due_end(const struct fixed_store *fixed)
 
 static void begin_window(struct fixed_store *fixed, wide_int end)
 {
-    size_t fresh = 0;
     for (const struct slice *slice = slices_first(&fixed->slices);
          slice && slice->cell.first_end <= end; slice = slices_first(&fixed->slices)) {
-        APPEND(&fixed->store.stage->memory, fixed->closed) = slices_close_first(&fixed->slices);
-        fresh++;
+        timeline_insert(&fixed->closed, slices_close_first(&fixed->slices));
     }
     if (grid_overlaps(&fixed->store.window->grid)) {
-        size_t first = first_closed_from(fixed, end);
-        overlap_slide(&fixed->overlap, end, fixed->closed.items + first,
-                      fixed->closed.count - first, fresh);
+        overlap_slide(&fixed->overlap, end);
     }
     fixed->next_end = end;
     fixed->next_entry = 0;
@@ -212,8 +141,7 @@ static bool fire(struct store *store, weir_time watermark)
         if (!fixed->firing) {
             begin_window(fixed, next_due_end(fixed));
         }
-        const struct table *table =
-            window_table(fixed, fixed->closed.items[fixed->closed.count - 1]);
+        const struct table *table = window_table(fixed, timeline_last(&fixed->closed));
         while (fixed->next_entry < table->count) {
             if (store_must_pause(store)) {
                 return false;
@@ -237,117 +165,35 @@ static weir_time next_due(const struct store *store)
     return clamp_time(next_due_end((const struct fixed_store *)store));
 }
 
-/* Slides through the windows that have not fired, and leaves the overlap to be built again. */
+/* Slides through the windows that have not fired, with the open slices lent to the timeline. */
 static void fire_early(struct store *store)
 {
     struct fixed_store *fixed = (struct fixed_store *)store;
     const struct grid *grid = &store->window->grid;
     struct heap *open = &fixed->slices.open;
-    size_t from = first_closed_from(fixed, fixed->next_end);
-    struct slice **slices = stage_scratch(store->stage, (fixed->closed.count - from + open->count) *
-                                                            sizeof(struct slice *));
-    size_t count = 0;
-    for (size_t i = from; i < fixed->closed.count; i++) {
-        slices[count++] = fixed->closed.items[i];
-    }
     heap_sort(open);
     for (size_t i = 0; i < open->count; i++) {
-        slices[count++] = open->items[i].value;
+        timeline_insert(&fixed->closed, open->items[i].value);
     }
-
-    fixed->overlap.stale = true;
     wide_int end = fixed->next_end;
-    for (size_t first = 0, last = 0; first < count;) {
-        end = end > slices[first]->cell.first_end ? end : slices[first]->cell.first_end;
-        size_t fresh = 0;
-        for (; last < count && slices[last]->cell.first_end <= end; last++) {
-            fresh++;
-        }
+    for (const struct slice *first; (first = timeline_from(&fixed->closed, end - grid->size));
+         end += grid->slide) {
+        end = end > first->cell.first_end ? end : first->cell.first_end;
         if (grid_overlaps(grid)) {
-            overlap_slide(&fixed->overlap, end, slices + first, last - first, fresh);
+            overlap_slide(&fixed->overlap, end);
         }
-        const struct table *table = window_table(fixed, slices[first]);
+        const struct table *table = window_table(fixed, first);
         for (size_t entry = 0; entry < table->count;) {
             entry = emit_entries(fixed, table, entry, end, WEIR_FIRED_EARLY);
         }
-        end += grid->slide;
-        while (first < count && slices[first]->cell.last_end < end) {
-            first++;
-        }
     }
-    fixed->overlap.stale = true;
+    for (size_t i = 0; i < open->count; i++) {
+        timeline_remove_last(&fixed->closed);
+    }
+    overlap_forget(&fixed->overlap);
 }
 
 /* ---- Stragglers ---- */
-
-/* One key's blocks in a run of closed slices. */
-struct key_parts {
-    const struct cell **cells;
-    const char **blocks;
-    size_t count;
-};
-
-static struct key_parts find_parts(struct fixed_store *fixed, const char *key, wide_int first_end,
-                                   wide_int last_end)
-{
-    struct stage *stage = fixed->store.stage;
-    size_t from = first_closed_from(fixed, first_end);
-    size_t room = first_closed_from(fixed, last_end + fixed->store.window->grid.size) - from;
-    struct key_parts parts = {stage_scratch(stage, room * sizeof(struct cell *)),
-                              stage_scratch(stage, room * sizeof(char *)), 0};
-    for (size_t i = from; i < from + room && fixed->closed.items[i]->cell.first_end <= last_end;
-         i++) {
-        parts.cells[parts.count] = &fixed->closed.items[i]->cell;
-        parts.blocks[parts.count] = table_find(&fixed->closed.items[i]->table, key);
-        parts.count += parts.blocks[parts.count] != NULL;
-    }
-    return parts;
-}
-
-static void merge_parts(struct store *store, char *total, const struct key_parts *parts,
-                        size_t first, size_t end)
-{
-    for (size_t i = first; i < end; i++) {
-        aggregation_merge_one(&store->window->aggregation, store->stage, total, parts->blocks[i]);
-    }
-}
-
-/* Fires the key's sliding windows that end from `first_end` to `last_end`. The parts that are in
- * all of them, of which the straggler's is one, are merged just once. */
-static void refire_overlapping(struct fixed_store *fixed, const char *key, wide_int first_end,
-                               wide_int last_end)
-{
-    struct store *store = &fixed->store;
-    const struct aggregation *aggregation = &store->window->aggregation;
-    struct key_parts parts = find_parts(fixed, key, first_end, last_end);
-    size_t shared_first = 0;
-    size_t shared_end = 0;
-    for (size_t i = 0; i < parts.count; i++) {
-        shared_first += parts.cells[i]->last_end < last_end;
-        shared_end += parts.cells[i]->first_end <= first_end;
-    }
-    size_t size = aggregation->block_size;
-    char *shared = memset(stage_scratch(store->stage, 2 * size), 0, 2 * size);
-    char *total = shared + size;
-    merge_parts(store, shared, &parts, shared_first, shared_end);
-
-    size_t first = 0;
-    size_t last = shared_end;
-    for (wide_int end = first_end; end <= last_end; end += store->window->grid.slide) {
-        while (first < shared_first && parts.cells[first]->last_end < end) {
-            first++;
-        }
-        while (last < parts.count && parts.cells[last]->first_end <= end) {
-            last++;
-        }
-        aggregation_merge_one(aggregation, store->stage, total, shared);
-        merge_parts(store, total, &parts, first, shared_first);
-        merge_parts(store, total, &parts, shared_end, last);
-        emit_window(fixed, end, WEIR_FIRED_LATE, &key, &(const char *){total}, 1);
-        aggregation_clear(aggregation, store->stage, total);
-    }
-    aggregation_clear(aggregation, store->stage, shared);
-}
 
 /* Triage has found that some window of the record has fired, and that not all have expired. */
 static bool add_straggler(struct store *store, const struct feed *feed, size_t index)
@@ -364,34 +210,39 @@ static bool add_straggler(struct store *store, const struct feed *feed, size_t i
         return true;
     }
 
-    if (cell.last_end >= fixed->next_end) {
-        overlap_add_straggler(&fixed->overlap, slice, feed, index);
-    }
+    overlap_add_straggler(&fixed->overlap, slice, feed, index);
+    wide_int fired = fixed->next_end - window->grid.slide;
     wide_int unexpired =
         grid_locate(&window->grid, time_add(store->watermark, -window->lateness)).first_end;
     wide_int first_end = cell.first_end > unexpired ? cell.first_end : unexpired;
-    wide_int last_end =
-        cell.last_end < fixed->next_end ? cell.last_end : fixed->next_end - window->grid.slide;
+    wide_int last_end = cell.last_end < fired ? cell.last_end : fired;
     if (first_end <= last_end) {
-        refire_overlapping(fixed, key, first_end, last_end);
+        refire(&fixed->overlap.cores, key, first_end, last_end, fired);
     }
     return true;
+}
+
+static void list_slice(const struct store *store, const struct slice *slice, holding_fn *take,
+                       void *user)
+{
+    for (size_t entry = 0; entry < slice->table.count; entry++) {
+        const char *block = table_value_at(&slice->table, entry);
+        take(&(struct holding){slice->cell.first_end, slice->cell.last_end,
+                               store->window->grid.size, table_key_of(&slice->table, block),
+                               block_count(block)},
+             user);
+    }
 }
 
 static void list(struct store *store, holding_fn *take, void *user)
 {
     const struct fixed_store *fixed = (struct fixed_store *)store;
-    size_t closed = fixed->closed.count;
-    for (size_t i = fixed->expired; i < closed + fixed->slices.open.count; i++) {
-        const struct slice *slice =
-            i < closed ? fixed->closed.items[i] : fixed->slices.open.items[i - closed].value;
-        for (size_t entry = 0; entry < slice->table.count; entry++) {
-            const char *block = table_value_at(&slice->table, entry);
-            take(&(struct holding){slice->cell.first_end, slice->cell.last_end,
-                                   store->window->grid.size, table_key_of(&slice->table, block),
-                                   block_count(block)},
-                 user);
-        }
+    for (const struct slice *slice = timeline_first(&fixed->closed); slice;
+         slice = timeline_from(&fixed->closed, (wide_int)slice->cell.start + 1)) {
+        list_slice(store, slice, take, user);
+    }
+    for (size_t i = 0; i < fixed->slices.open.count; i++) {
+        list_slice(store, fixed->slices.open.items[i].value, take, user);
     }
 }
 
@@ -405,9 +256,8 @@ static void save_block(struct stage *stage, struct archive *archive, char *block
 static void save(struct store *store, struct archive *archive)
 {
     struct fixed_store *fixed = (struct fixed_store *)store;
-    size_t closed = fixed->closed.count - fixed->expired;
-    save_slices(archive, &fixed->slices, closed > 0 ? fixed->closed.items + fixed->expired : NULL,
-                closed, save_block);
+    struct slice_run closed = timeline_in(&fixed->closed, ALL_TIME);
+    save_slices(archive, &fixed->slices, closed.items, closed.count, save_block);
 }
 
 static void load_block(struct stage *stage, struct cursor *saved, const char *key, weir_time start)
@@ -423,7 +273,7 @@ static void load_block(struct stage *stage, struct cursor *saved, const char *ke
 
 static void restore(struct store *store, struct cursor *cursor)
 {
-    ((struct fixed_store *)store)->overlap.stale = true;
+    overlap_forget(&((struct fixed_store *)store)->overlap);
     load_slices(store->stage, cursor, load_block);
 }
 

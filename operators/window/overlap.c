@@ -10,16 +10,26 @@ static size_t step_size(const struct overlap *overlap)
     return sizeof(uint64_t) + block_size(overlap);
 }
 
-void overlap_init(struct overlap *overlap, struct stage *stage)
+void overlap_init(struct overlap *overlap, const struct timeline *closed)
 {
+    struct stage *stage = closed->stage;
     const struct window *window = window_of(stage);
     /* With little overlap the log costs more than it saves, and a block that owns memory cannot be
-     * copied into it. Without fronts, each window is built afresh. */
+     * copied into it. */
     bool uses_fronts =
         window->grid.size / window->grid.slide > 3 && !window->aggregation.owns_memory;
-    *overlap = (struct overlap){.stage = stage, .uses_fronts = uses_fronts, .stale = true};
+    *overlap = (struct overlap){.stage = stage, .uses_fronts = uses_fronts};
     table_init(&overlap->table, &stage->memory, window_key(window),
                block_size(overlap) * (uses_fronts ? 2 : 1));
+    cores_init(&overlap->cores, closed);
+    overlap_forget(overlap);
+}
+
+void overlap_forget(struct overlap *overlap)
+{
+    overlap->spoilt = true;
+    overlap->pivot = (wide_int)WEIR_TIME_MIN - 1;
+    cores_forget(&overlap->cores);
 }
 
 static void log_fronts(struct overlap *overlap, struct column keys, size_t count)
@@ -72,30 +82,44 @@ static void drop_fronts_before(struct overlap *overlap, wide_int end)
     }
 }
 
-void overlap_slide(struct overlap *overlap, wide_int end, struct slice *const *slices, size_t count,
-                   size_t fresh)
+static void merge_newest_first(struct overlap *overlap, struct period period)
 {
-    if (overlap->stale || end > overlap->pivot) {
-        aggregation_release_table(&window_of(overlap->stage)->aggregation, overlap->stage,
-                                  &overlap->table);
+    struct arena before = overlap->stage->scratch;
+    struct slice_run run = timeline_in(overlap->cores.closed, period);
+    while (run.count > 0) {
+        merge_slice(overlap, run.items[--run.count]);
+    }
+    arena_rewind(&overlap->stage->scratch, before);
+}
+
+void overlap_slide(struct overlap *overlap, wide_int end)
+{
+    const struct grid *grid = &window_of(overlap->stage)->grid;
+    struct period window = common_period(grid, end, end);
+    if (overlap->uses_fronts && end > overlap->pivot) {
         table_clear(&overlap->table);
         overlap->log.count = overlap->fronts.count = 0;
-        overlap->pivot =
-            end + (overlap->uses_fronts ? window_of(overlap->stage)->grid.size / 2 : 0);
-        overlap->stale = false;
-        fresh = count;
+        overlap->pivot = end + grid->size / 2;
+        overlap->spoilt = false;
+        merge_newest_first(overlap, window);
+    } else if (overlap->spoilt) {
+        cores_total(&overlap->cores, &overlap->table, window);
+    } else {
+        drop_fronts_before(overlap, end);
+        merge_newest_first(overlap, (struct period){overlap->end, end});
     }
-    drop_fronts_before(overlap, end);
-    for (size_t i = 1; i <= fresh; i++) {
-        merge_slice(overlap, slices[count - i]);
-    }
+    overlap->end = end;
 }
 
 void overlap_add_straggler(struct overlap *overlap, const struct slice *slice,
                            const struct feed *feed, size_t index)
 {
-    overlap->stale |= !overlap->uses_fronts || slice->cell.last_end < overlap->pivot;
-    if (!overlap->stale) {
+    cores_add_straggler(&overlap->cores, slice, feed, index);
+    if (slice->cell.last_end <= overlap->end || slice->cell.start >= overlap->end) {
+        return; /* It has left the window, or has yet to enter it. */
+    }
+    overlap->spoilt |= slice->cell.last_end < overlap->pivot;
+    if (!overlap->spoilt) {
         aggregation_add_one(&window_of(overlap->stage)->aggregation, overlap->stage,
                             table_upsert_one(&overlap->table, column_at(feed->keys, index)), feed,
                             index);

@@ -9,18 +9,19 @@
  * When a back slice has to leave, everything is built again. That happens every half window, so
  * each slice is merged about three times in all. The pivot is in the middle, not at the end,
  * because a straggler can be added to the back but spoils the front's log, and stragglers are
- * mostly recent. */
+ * mostly recent. Where the log cannot be kept, each window is built from cores. */
 #ifndef OPERATORS_OVERLAP_H
 #define OPERATORS_OVERLAP_H
 
-#include "operators/window/window.h"
-#include "runtime/state/slices.h"
+#include "operators/window/cores.h"
 
 struct overlap {
     struct stage *stage;
+    struct cores cores;
     struct table table; /* A value is a back block and, if fronts are used, a front block. */
     bool uses_fronts;
-    bool stale;
+    bool spoilt;    /* The table is of no use for the next window. */
+    wide_int end;   /* Of the window that is in the table. */
     wide_int pivot; /* Slices whose last window ends before this are in the front. */
 
     struct {
@@ -36,14 +37,15 @@ struct overlap {
     } fronts;
 };
 
-void overlap_init(struct overlap *overlap, struct stage *stage);
+void overlap_init(struct overlap *overlap, const struct timeline *closed);
 
-/* Moves on to the window that ends at `end`, given its slices in order. The last `fresh` of them
- * were not in any earlier window. */
-void overlap_slide(struct overlap *overlap, wide_int end, struct slice *const *slices, size_t count,
-                   size_t fresh);
+/* For when the slices have changed, other than at their ends or by overlap_add_straggler. */
+void overlap_forget(struct overlap *overlap);
 
-/* Accounts for a record that has been added to a slice which was in an earlier window. */
+/* Moves on to the window that ends at `end`, whose slices are closed. */
+void overlap_slide(struct overlap *overlap, wide_int end);
+
+/* Accounts for a record that has been added to a closed slice. */
 void overlap_add_straggler(struct overlap *overlap, const struct slice *slice,
                            const struct feed *feed, size_t index);
 
