@@ -194,7 +194,8 @@ static const uint64_t *total_rows(const struct histogram *histogram, struct stag
     return totals;
 }
 
-static uint64_t count_below(const struct histogram *histogram, const uint64_t *totals, int32_t octave)
+static uint64_t count_below(const struct histogram *histogram, const uint64_t *totals,
+                            int32_t octave)
 {
     uint32_t listed = 0;
     for (size_t i = 0; i < histogram->listed; i++) {
@@ -207,7 +208,8 @@ static uint64_t count_below(const struct histogram *histogram, const uint64_t *t
     return count;
 }
 
-static int32_t octave_at_rank(const struct histogram *histogram, const uint64_t *totals, uint64_t rank)
+static int32_t octave_at_rank(const struct histogram *histogram, const uint64_t *totals,
+                              uint64_t rank)
 {
     int32_t low = bucket_of(load_u64(&histogram->least)) / ROW_BUCKETS;
     int32_t high = bucket_of(load_u64(&histogram->greatest)) / ROW_BUCKETS;
@@ -224,7 +226,8 @@ static int32_t octave_at_rank(const struct histogram *histogram, const uint64_t 
     return low;
 }
 
-static uint64_t bucket_at_rank(const struct histogram *histogram, const uint64_t *totals, uint64_t rank)
+static uint64_t bucket_at_rank(const struct histogram *histogram, const uint64_t *totals,
+                               uint64_t rank)
 {
     int32_t octave = octave_at_rank(histogram, totals, rank);
     struct row row = {0};
@@ -247,7 +250,8 @@ static uint64_t bucket_at_rank(const struct histogram *histogram, const uint64_t
     return (size_t)octave * ROW_BUCKETS + at;
 }
 
-static double find_quantile(const struct histogram *histogram, const uint64_t *totals, double quantile)
+static double find_quantile(const struct histogram *histogram, const uint64_t *totals,
+                            double quantile)
 {
     double total = (double)count_below(histogram, totals, OCTAVES);
     /* The allowance keeps 0.07 * 100, which is a hair over 7, at rank 7. */
@@ -265,7 +269,8 @@ static double value_at_quantile(const struct histogram *histogram, struct finish
         return NAN;
     }
     struct arena before = finishing.stage->scratch;
-    double value = find_quantile(histogram, total_rows(histogram, finishing.stage), finishing.aggregate->quantile);
+    double value = find_quantile(histogram, total_rows(histogram, finishing.stage),
+                                 finishing.aggregate->quantile);
     arena_rewind(&finishing.stage->scratch, before);
     return value;
 }

@@ -59,6 +59,29 @@ EACH_STOP(a_window_within_its_lateness_fires_late_with_all_its_records)
     expect_ledger(LATE, "4 a 1");
 }
 
+EACH_STOP(a_large_histogram_keeps_its_counts)
+{
+    enum { EACH_RUN = 700 };
+    for (size_t run = 0; run < 2; run++) {
+        begin_run(2);
+        weir_stream *window = weir_tumbling(live(1, weir_seconds(10)), weir_seconds(10));
+        weir_aggregate_quantile(window, "quartile", "value", 0.25);
+        recorded(window);
+        start();
+        reading *readings = numbered_readings(EACH_RUN);
+        for (size_t i = 0; i < EACH_RUN; i++) {
+            readings[i].value = (int64_t)(64 + run * 32 + i % 7);
+        }
+        expect_ok(weir_push(inputs[0], readings, EACH_RUN));
+        settle();
+        if (run == 0) {
+            stop(variant);
+        }
+    }
+    finish();
+    expect_ledger(RESULTS, "0 10 67.5 1400 on-time");
+}
+
 static void start_two_inputs(size_t workers)
 {
     begin_run(workers);
