@@ -30,7 +30,7 @@ static weir_time bounded_watermark(const struct source *source, weir_time time)
 
 static bool is_behind(const struct source *source, weir_time time, weir_time watermark)
 {
-    return time < watermark || (time == watermark && source->node.demand.ties);
+    return source->node.demand.ties ? time <= watermark : time < watermark;
 }
 
 /* ---- Record by record ---- */
@@ -56,10 +56,13 @@ static const struct stamp *make_stamps(struct reader *reader, const struct split
                                        weir_time *after)
 {
     const struct source *source = reader->source;
-    struct stamp *stamps = stage_scratch(&reader->stage, batch->count * sizeof *stamps);
+    struct stamp *restrict stamps = stage_scratch(&reader->stage, batch->count * sizeof *stamps);
+    struct column records =
+        array_column(batch->records, source->node.ports[PORT_MAIN].schema->type.size);
     struct stamp next = {split->watermark, next_origin(split)};
     size_t behind = 0;
     for (size_t i = 0; i < batch->count; i++, next.origin++) {
+        prefetch_next_batch(column_at(records, i), records, batch->count);
         stamps[i] = next;
         behind += is_behind(source, batch->times[i], next.watermark);
         next.watermark = max_time(next.watermark, bounded_watermark(source, batch->times[i]));
@@ -144,7 +147,7 @@ static bool emit_by_field(struct reader *reader, struct split *split, const char
     const struct source *source = reader->source;
     const weir_field *field = source->time_field;
     struct column column = field_column(field, source->node.ports[PORT_MAIN].schema, records);
-    struct time_span span = scan_times(column, field->unit, count, reader->times);
+    struct time_span span = scan_times(best_vectors(), column, field->unit, count, reader->times);
     if (!time_fits(span.earliest, field->unit) || !time_fits(span.latest, field->unit)) {
         return false;
     }

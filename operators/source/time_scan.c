@@ -1,7 +1,5 @@
 #include "operators/source/time_scan.h"
 
-#include "runtime/base/vector.h"
-
 static const struct time_span empty_span = {INT64_MAX, INT64_MIN, 0};
 
 static struct time_span scan_from(size_t first, struct time_span span, struct column field,
@@ -18,13 +16,15 @@ static struct time_span scan_from(size_t first, struct time_span span, struct co
     return span;
 }
 
-struct time_span scan_times_portably(struct column field, uint64_t unit, size_t count,
-                                     weir_time *times)
+static struct time_span scan_portably(struct column field, uint64_t unit, size_t count,
+                                      weir_time *times)
 {
     return scan_from(0, empty_span, field, unit, count, times);
 }
 
 #ifdef __x86_64__
+#include <immintrin.h>
+
 enum { LANES = 8 };
 
 /* Eight masked loads take fewer cycles than one gather. */
@@ -67,7 +67,10 @@ AVX512 static struct time_span scan_avx512(struct column field, uint64_t unit, s
 }
 #endif
 
-struct time_span scan_times(struct column field, uint64_t unit, size_t count, weir_time *times)
+struct time_span scan_times(enum vectors vectors, struct column field, uint64_t unit, size_t count,
+                            weir_time *times)
 {
-    return FASTEST(scan_avx512, scan_times_portably)(field, unit, count, times);
+    /* AVX2 has neither the maximum nor the product of 64-bit lanes. */
+    return BY_VECTORS(vectors, scan_portably, scan_portably, scan_avx512)(field, unit, count,
+                                                                          times);
 }

@@ -4,6 +4,7 @@
 #define OPERATORS_TIME_SCAN_H
 
 #include "runtime/base/column.h"
+#include "runtime/base/vector.h"
 
 /* In the field's own unit. */
 struct time_span {
@@ -12,10 +13,7 @@ struct time_span {
 };
 
 /* A time that is too large for nanoseconds wraps. The span shows whether any did. */
-struct time_span scan_times(struct column field, uint64_t unit, size_t count, weir_time *times);
-
-/* The same without vector instructions. */
-struct time_span scan_times_portably(struct column field, uint64_t unit, size_t count,
-                                     weir_time *times);
+struct time_span scan_times(enum vectors vectors, struct column field, uint64_t unit, size_t count,
+                            weir_time *times);
 
 #endif

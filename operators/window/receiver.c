@@ -76,13 +76,19 @@ static void add_batch(struct receiver *receiver, const struct batch *batch)
     }
 }
 
+/* In processing time, whatever arrives has the time of its arrival. */
+static weir_time arrive_now(struct receiver *receiver)
+{
+    weir_time now = stage_now(&receiver->stage);
+    fire_up_to(receiver->store, now);
+    return now;
+}
+
 static void add_by_clock(struct receiver *receiver, struct feed *feed)
 {
     struct stage *stage = &receiver->stage;
-    const struct grid *grid = &window_of(stage)->grid;
-    weir_time now = stage_now(stage);
-    fire_up_to(receiver->store, now);
-    struct cell cell = grid_locate(grid, now);
+    weir_time now = arrive_now(receiver);
+    struct cell cell = grid_locate(&window_of(stage)->grid, now);
     if (cell_is_gap(&cell)) {
         stage_count(stage, WEIR_STAT_BETWEEN_WINDOWS, feed->batch.count);
         return;
@@ -96,19 +102,28 @@ static void add_by_clock(struct receiver *receiver, struct feed *feed)
     add_feed(receiver, feed);
 }
 
+static void add_partials(struct receiver *receiver, struct partials *partials)
+{
+    const struct window *window = window_of(&receiver->stage);
+    size_t key_bytes = key_size(window_key(window));
+    size_t records = 0;
+    for (size_t i = 0; i < partials->count; i++) {
+        records += (size_t)block_count(column_at(partials->entries, i) + key_bytes);
+    }
+    if (window->processing_time) {
+        partials->time = arrive_now(receiver);
+    }
+    note_aggregated(receiver, records);
+    receiver->store->class->merge(receiver->store, partials);
+}
+
 static void receive(struct stage *stage, const struct frame *frame)
 {
     struct receiver *receiver = (struct receiver *)stage;
     struct feed feed;
     struct partials partials;
     if (read_window_frame(stage, frame, &feed, &partials)) {
-        size_t key_bytes = key_size(window_key(window_of(stage)));
-        int64_t records = 0;
-        for (size_t i = 0; i < partials.count; i++) {
-            records += block_count(column_at(partials.entries, i) + key_bytes);
-        }
-        note_aggregated(receiver, (size_t)records);
-        receiver->store->class->merge(receiver->store, &partials);
+        add_partials(receiver, &partials);
     } else if (window_of(stage)->processing_time) {
         add_by_clock(receiver, &feed);
     } else {
@@ -152,8 +167,7 @@ static void consume(struct stage *stage, size_t input, const struct batch *batch
     struct triage triage = triage_batch(stage, batch, receiver->store->watermark);
     stage_count(stage, WEIR_STAT_BETWEEN_WINDOWS, triage.between.count);
     stage_emit_late(stage, WEIR_LATE, batch, triage.late);
-    struct batch prompt =
-        stage_select(stage, node_input_schema(stage->node, input), batch, triage.prompt);
+    struct batch prompt = triage_copy_prompt(stage, batch, &triage);
     add_batch(receiver, &prompt);
     if (task_traces(stage->task, WEIR_TRACE_EVERY_VERDICT)) {
         trace_verdicts(stage, input, batch, triage.prompt, WEIR_VERDICT_ON_TIME);

@@ -34,12 +34,22 @@ struct sender {
     size_t pause_left, next_pause;
 };
 
+/* In processing time a partial takes the time of its arrival, which does not suit sessions, gaps
+ * between windows, or aggregates that go by their records' times. */
+static bool can_combine(const struct window *window)
+{
+    if (window->processing_time) {
+        return window->kind == FIXED_WINDOWS && !grid_has_gaps(&window->grid) &&
+               !window->aggregation.needs_records;
+    }
+    return window->kind != COUNT_WINDOWS;
+}
+
 static void open_sender(struct stage *stage)
 {
     struct sender *sender = (struct sender *)stage;
     const struct window *window = window_of(stage);
-    sender->may_combine = window->combining != WEIR_COMBINE_NEVER &&
-                          window->kind != COUNT_WINDOWS && !window->processing_time &&
+    sender->may_combine = window->combining != WEIR_COMBINE_NEVER && can_combine(window) &&
                           !window->aggregation.owns_memory;
     sender->next_pause = FIRST_PAUSE;
     sender->has_been_idle = stage->node->saved && stage->node->input.may_idle;
@@ -120,7 +130,9 @@ static void combine(struct sender *sender, const struct batch *batch)
     struct stage *stage = &sender->stage;
     const struct window *window = window_of(stage);
     struct feed feed = aggregation_feed(&window->aggregation, stage, batch);
-    sender->held += slices_upsert(&sender->slices, batch, feed.keys, sender->values);
+    const struct batch untimed = {.count = batch->count};
+    sender->held += slices_upsert(&sender->slices, window->processing_time ? &untimed : batch,
+                                  feed.keys, sender->values);
     aggregation_add(&window->aggregation, stage, sender->values, &feed, 0, batch->count);
     if (window->kind == SESSION_WINDOWS) {
         widen_reaches(sender, batch);
@@ -145,6 +157,7 @@ static void take_prompt(struct sender *sender, const struct batch *batch)
 
 static void consume(struct stage *stage, size_t input, const struct batch *batch)
 {
+    (void)input;
     struct sender *sender = (struct sender *)stage;
     const struct window *window = window_of(stage);
     if (window->processing_time) {
@@ -158,8 +171,7 @@ static void consume(struct stage *stage, size_t input, const struct batch *batch
     }
     struct triage triage = triage_batch(stage, batch, stage->incoming.progress.watermark);
     if (triage.prompt.count > 0) {
-        struct batch prompt =
-            stage_select(stage, node_input_schema(stage->node, input), batch, triage.prompt);
+        struct batch prompt = triage_copy_prompt(stage, batch, &triage);
         take_prompt(sender, &prompt);
     }
 
@@ -181,10 +193,10 @@ static void flush_all(struct stage *stage)
     flush((struct sender *)stage, WEIR_TIME_MAX);
 }
 
-/* An early firing should show all that has been read. */
+/* A firing by the clock should show all that has been read. */
 static void rest(struct stage *stage)
 {
-    if (window_of(stage)->early_interval > 0) {
+    if (window_of(stage)->early_interval > 0 || window_of(stage)->processing_time) {
         flush_all(stage);
     }
 }

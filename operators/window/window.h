@@ -61,10 +61,15 @@ static inline weir_time window_watermark(const struct window *window, weir_time 
     return held ? time_add(watermark, -1) : watermark;
 }
 
+struct span {
+    weir_time earliest, latest;
+};
+
 /* ---- triage.c ---- */
 
 struct triage {
     struct selection prompt;
+    struct span prompt_span;
     struct selection late;       /* No window can take them. Always empty in a sender. */
     struct selection stragglers; /* It depends on the windows' state. */
     struct selection between;    /* In no window, and not late. */
@@ -73,6 +78,11 @@ struct triage {
 /* Sorts a batch by the watermark that each record meets: its stamp's in a replay, and otherwise
  * `watermark`. The selections are in the stage's scratch. */
 struct triage triage_batch(struct stage *stage, const struct batch *batch, weir_time watermark);
+
+/* The prompt records as a batch. Its bounds leave the others out, so it mostly lies in one slice.
+ */
+struct batch triage_copy_prompt(struct stage *stage, const struct batch *batch,
+                                const struct triage *triage);
 
 /* ---- explain.c ---- */
 
@@ -99,10 +109,6 @@ static inline void reach_widen(struct reach *reach, weir_time time)
     reach->before_end = before_end > reach->before_end ? before_end : reach->before_end;
     reach->after_start = ~before_end > reach->after_start ? ~before_end : reach->after_start;
 }
-
-struct span {
-    weir_time earliest, latest;
-};
 
 static inline struct span reach_span(const struct reach *reach)
 {

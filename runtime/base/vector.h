@@ -2,15 +2,35 @@
 #ifndef RUNTIME_VECTOR_H
 #define RUNTIME_VECTOR_H
 
-#ifdef __x86_64__
-#include <immintrin.h>
+enum vectors { VECTORS_PORTABLE, VECTORS_AVX2, VECTORS_AVX512 };
 
+#ifdef __x86_64__
+
+#define AVX2 __attribute__((target("avx2,bmi2")))
 #define AVX512 __attribute__((target("avx512f,avx512dq,avx512bw,avx512vl,bmi2")))
 
-/* Every processor with the byte and word instructions has the others too. */
-#define FASTEST(avx512, portable) (__builtin_cpu_supports("avx512bw") ? (avx512) : (portable))
+#define BY_VECTORS(vectors, portable, avx2, avx512) \
+    ((vectors) == VECTORS_AVX512 ? (avx512) : (vectors) == VECTORS_AVX2 ? (avx2) : (portable))
+
+static inline enum vectors best_vectors(void)
+{
+    /* Every processor with the byte and word instructions has the others too. */
+    if (__builtin_cpu_supports("avx512bw")) {
+        return VECTORS_AVX512;
+    }
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2") ? VECTORS_AVX2
+                                                                            : VECTORS_PORTABLE;
+}
+
 #else
-#define FASTEST(avx512, portable) (portable)
+
+#define BY_VECTORS(vectors, portable, avx2, avx512) ((void)(vectors), (portable))
+
+static inline enum vectors best_vectors(void)
+{
+    return VECTORS_PORTABLE;
+}
+
 #endif
 
 #endif

@@ -25,7 +25,8 @@ static void load_key(struct cursor *cursor, const struct key_layout *layout, cha
     if (key_is_spilled(key_shape(layout), key)) {
         weir_str bytes = cursor_text(cursor);
         memcpy(key, &bytes.data, sizeof bytes.data);
-        cursor->overrun |= bytes.length != key_spilled_bytes(key_shape(layout), key).length;
+        cursor->overrun |= bytes.length != key_spilled_bytes(key_shape(layout), key).length ||
+                           bytes.length < key_size(layout);
     }
 }
 

@@ -131,7 +131,7 @@ const struct selection *outlet_partition(struct outlet *outlet, struct column ke
 {
     struct stage *sender = outlet->sender;
     struct partitioning partitioning = {sender->node->inputs[sender->input]->key, outlet->count,
-                                        &sender->scratch, &sender->memory};
+                                        &sender->scratch, &sender->memory, best_vectors()};
     return partition_keys(&partitioning, keys, selection);
 }
 

@@ -2,8 +2,6 @@
 
 #include <weir/job.h>
 
-#include "runtime/base/vector.h"
-
 /* Up to this many tasks, a pass over the batch for each beats a counting sort. */
 enum { FEW_TASKS = 4 };
 
@@ -58,8 +56,8 @@ static void sort_positions(const uint8_t *receivers, struct selection selection,
     }
 }
 
-const struct selection *partition_keys_portably(const struct partitioning *how, struct column keys,
-                                                struct selection selection)
+static const struct selection *partition_portably(const struct partitioning *how,
+                                                  struct column keys, struct selection selection)
 {
     struct selection *parts = room(how, how->tasks * sizeof *parts);
     if (how->tasks == 1) {
@@ -76,53 +74,101 @@ const struct selection *partition_keys_portably(const struct partitioning *how, 
 }
 
 #ifdef __x86_64__
-/* For all the keys of a batch, of one word each. */
-AVX512 static const struct selection *
-partition_avx512(const struct partitioning *how, struct column keys, struct selection selection)
+#include <immintrin.h>
+
+/* A sift writes the positions of the keys that go to task `to`, and returns their end. It may read
+ * and write this many more. */
+enum { SIFT_SLACK = 16 };
+
+typedef uint32_t *sift_fn(const uint32_t *receivers, size_t count, uint32_t to, uint32_t *next);
+
+AVX2 static inline uint32_t *sift_avx2(const uint32_t *receivers, size_t count, uint32_t to,
+                                       uint32_t *next)
 {
-    size_t count = selection.count;
-    if (how->layout->words > 1 || selection.positions || how->tasks == 1 ||
-        how->tasks > (size_t)4 * FEW_TASKS) {
-        return partition_keys_portably(how, keys, selection);
+    /* For each mask of four lanes, the numbers of those that are set. */
+    static const uint32_t lanes[16][4] = {
+        {0}, {0},    {1},    {0, 1},    {2},    {0, 2},    {1, 2},    {0, 1, 2},
+        {3}, {0, 3}, {1, 3}, {0, 1, 3}, {2, 3}, {0, 2, 3}, {1, 2, 3}, {0, 1, 2, 3}};
+    __m128i first = _mm_setzero_si128();
+    for (size_t i = 0; i < count; i += 4) {
+        __m128i matches = _mm_cmpeq_epi32(_mm_loadu_si128((const __m128i *)(receivers + i)),
+                                          _mm_set1_epi32((int)to));
+        int chosen = _mm_movemask_ps(_mm_castsi128_ps(matches));
+        _mm_storeu_si128((__m128i *)next,
+                         _mm_add_epi32(first, _mm_loadu_si128((const __m128i *)lanes[chosen])));
+        next += __builtin_popcount((unsigned)chosen);
+        first = _mm_add_epi32(first, _mm_set1_epi32(4));
     }
-    const uint64_t seed = *how->layout->seed;
-    const size_t tasks = how->tasks;
-    uint64_t *words = room(how, count * sizeof *words);
-    uint32_t *receivers = room(how, count * sizeof *receivers);
+    return next;
+}
+
+AVX512 static inline uint32_t *sift_avx512(const uint32_t *receivers, size_t count, uint32_t to,
+                                           uint32_t *next)
+{
+    __m512i positions = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
+    for (size_t i = 0; i < count; i += 16) {
+        __mmask16 chosen =
+            _mm512_cmpeq_epi32_mask(_mm512_loadu_si512(receivers + i), _mm512_set1_epi32((int)to));
+        _mm512_storeu_si512(next, _mm512_maskz_compress_epi32(chosen, positions));
+        next += __builtin_popcount(chosen);
+        positions = _mm512_add_epi32(positions, _mm512_set1_epi32(16));
+    }
+    return next;
+}
+
+/* Digests come first, so that choosing the receivers is a loop that the compiler vectorises. */
+KERNEL void digest_keys(struct key_shape shape, uint64_t seed, struct column keys, size_t count,
+                        uint64_t *restrict digests)
+{
     UNROLLED
     for (size_t i = 0; i < count; i++) {
         prefetch_next_batch(column_at(keys, i), keys, count);
-        words[i] = key_word(column_at(keys, i), 0);
+        digests[i] = key_digest(shape, seed, column_at(keys, i));
     }
-    for (size_t i = 0; i < count; i++) {
-        receivers[i] = (uint32_t)task_of_key((struct key_shape){1, false}, seed,
-                                             (const char *)&words[i], tasks);
-    }
+}
 
-    enum { WIDTH = 16 };
+KERNEL const struct selection *partition_by_sifting(sift_fn *sift, const struct partitioning *how,
+                                                    struct column keys, struct selection selection)
+{
+    const size_t count = selection.count;
+    const size_t tasks = how->tasks;
+    if (selection.positions || tasks == 1 || tasks > (size_t)4 * FEW_TASKS) {
+        return partition_portably(how, keys, selection);
+    }
+    uint64_t *digests = room(how, count * sizeof *digests);
+    uint32_t *receivers = room(how, (count + SIFT_SLACK) * sizeof *receivers);
+    WITH_KEY_SHAPE(how->layout, digest_keys, *how->layout->seed, keys, count, digests);
+    for (size_t i = 0; i < count; i++) {
+        receivers[i] = task_of_digest(digests[i], (uint32_t)tasks);
+    }
+    memset(receivers + count, 0xff, SIFT_SLACK * sizeof *receivers);
+
     struct selection *parts = room(how, tasks * sizeof *parts);
-    uint32_t *next = room(how, (count + WIDTH) * sizeof *next);
-    for (size_t to = 0; to < tasks; to++) {
+    uint32_t *next = room(how, (count + SIFT_SLACK) * sizeof *next);
+    for (uint32_t to = 0; to < tasks; to++) {
         parts[to].positions = next;
-        __m512i positions = _mm512_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15);
-        for (size_t i = 0; i < count; i += WIDTH) {
-            __mmask16 within =
-                (__mmask16)_bzhi_u32(UINT16_MAX, (unsigned)min_size(count - i, WIDTH));
-            __mmask16 chosen = _mm512_mask_cmpeq_epi32_mask(
-                within, _mm512_maskz_loadu_epi32(within, receivers + i),
-                _mm512_set1_epi32((int)to));
-            _mm512_storeu_si512(next, _mm512_maskz_compress_epi32(chosen, positions));
-            next += __builtin_popcount(chosen);
-            positions = _mm512_add_epi32(positions, _mm512_set1_epi32(WIDTH));
-        }
+        next = sift(receivers, count, to, next);
         parts[to].count = (size_t)(next - parts[to].positions);
     }
     return parts;
+}
+
+AVX2 static const struct selection *partition_avx2(const struct partitioning *how,
+                                                   struct column keys, struct selection selection)
+{
+    return partition_by_sifting(sift_avx2, how, keys, selection);
+}
+
+AVX512 static const struct selection *
+partition_avx512(const struct partitioning *how, struct column keys, struct selection selection)
+{
+    return partition_by_sifting(sift_avx512, how, keys, selection);
 }
 #endif
 
 const struct selection *partition_keys(const struct partitioning *how, struct column keys,
                                        struct selection selection)
 {
-    return FASTEST(partition_avx512, partition_keys_portably)(how, keys, selection);
+    return BY_VECTORS(how->vectors, partition_portably, partition_avx2,
+                      partition_avx512)(how, keys, selection);
 }

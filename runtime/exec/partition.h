@@ -9,14 +9,11 @@ struct partitioning {
     size_t tasks;
     struct arena *arena;
     struct memory *memory;
+    enum vectors vectors;
 };
 
 /* A selection for each task, in the arena. Each keeps the order of `selection`. */
 const struct selection *partition_keys(const struct partitioning *how, struct column keys,
                                        struct selection selection);
-
-/* The same without vector instructions. */
-const struct selection *partition_keys_portably(const struct partitioning *how, struct column keys,
-                                                struct selection selection);
 
 #endif

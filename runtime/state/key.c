@@ -5,11 +5,9 @@
 
 #include <weir/job.h>
 
-#include "runtime/base/vector.h"
-
 /* Among several fields, a string follows one byte: 0 if it is missing, else its length plus one, or
  * LONG_TEXT and then its length in four more. */
-enum { LONG_TEXT = 0xff, TEXT_ALLOWANCE = 16, MOST_INLINE_WORDS = 16 };
+enum { LONG_TEXT = 0xff, TEXT_ALLOWANCE = 16, MOST_INLINE_WORDS = 16, TEXT_LOOKAHEAD = 64 };
 
 /* ---- Layout ---- */
 
@@ -104,7 +102,7 @@ static bool is_lone_text(const struct key_layout *layout)
 
 /* ---- Packing ---- */
 
-static void spill(const struct key_layout *layout, char *key, weir_str bytes, struct memory *memory)
+KERNEL void spill(const struct key_layout *layout, char *key, weir_str bytes, struct memory *memory)
 {
     if (bytes.length > KEY_MAX_LENGTH) {
         weir_job_fail(memory->job, WEIR_FAILED, "a key of %zu bytes is over the limit of %d",
@@ -138,14 +136,20 @@ static inline void pack_short_portably(char *key, weir_str text)
     store_u64(key + 8, rest | text.length << 56);
 }
 
-KERNEL void pack_texts(void (*pack_short)(char *, weir_str), const struct key_layout *layout,
-                       struct column texts, size_t count, char *restrict keys,
-                       struct memory *memory)
+KERNEL weir_str text_at(struct column texts, size_t index)
+{
+    weir_str text;
+    memcpy(&text, column_at(texts, index), sizeof text);
+    return text;
+}
+
+KERNEL void pack_each(void (*pack_short)(char *, weir_str), const struct key_layout *layout,
+                      struct column texts, size_t count, char *restrict keys, struct memory *memory)
 {
     for (size_t i = 0; i < count; i++) {
-        weir_str text;
-        memcpy(&text, column_at(texts, i), sizeof text);
+        weir_str text = text_at(texts, i);
         prefetch_next_batch(column_at(texts, i), texts, count);
+        __builtin_prefetch(text_at(texts, min_size(i + TEXT_LOOKAHEAD, count - 1)).data);
         char *key = keys + 16 * i;
         if (UNLIKELY(!text.data)) {
             store_u64(key, 0);
@@ -158,13 +162,15 @@ KERNEL void pack_texts(void (*pack_short)(char *, weir_str), const struct key_la
     }
 }
 
-void pack_texts_portably(const struct key_layout *layout, struct column texts, size_t count,
-                         char *keys, struct memory *memory)
+static void pack_texts_portably(const struct key_layout *layout, struct column texts, size_t count,
+                                char *keys, struct memory *memory)
 {
-    pack_texts(pack_short_portably, layout, texts, count, keys, memory);
+    pack_each(pack_short_portably, layout, texts, count, keys, memory);
 }
 
 #ifdef __x86_64__
+#include <immintrin.h>
+
 /* A masked load reads only the string, and does not branch on its length. */
 AVX512 static inline void pack_short_masked(char *key, weir_str text)
 {
@@ -175,9 +181,16 @@ AVX512 static inline void pack_short_masked(char *key, weir_str text)
 AVX512 static void pack_texts_avx512(const struct key_layout *layout, struct column texts,
                                      size_t count, char *keys, struct memory *memory)
 {
-    pack_texts(pack_short_masked, layout, texts, count, keys, memory);
+    pack_each(pack_short_masked, layout, texts, count, keys, memory);
 }
 #endif
+
+void pack_texts(enum vectors vectors, const struct key_layout *layout, struct column texts,
+                size_t count, char *keys, struct memory *memory)
+{
+    BY_VECTORS(vectors, pack_texts_portably, pack_texts_portably, pack_texts_avx512)
+    (layout, texts, count, keys, memory);
+}
 
 static void pack_lone_text(const struct key_layout *layout, struct column records, size_t count,
                            char *keys, struct arena *arena, struct memory *memory)
@@ -191,12 +204,13 @@ static void pack_lone_text(const struct key_layout *layout, struct column record
         }
         texts = array_column(measured, sizeof *measured);
     }
-    FASTEST(pack_texts_avx512, pack_texts_portably)(layout, texts, count, keys, memory);
+    pack_texts(best_vectors(), layout, texts, count, keys, memory);
 }
 
 KERNEL void copy_values(char *to, size_t stride, struct column from, size_t size, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
+        prefetch_next_batch(column_at(from, i), from, count);
         memcpy(to + i * stride, column_at(from, i), size);
     }
 }
@@ -222,6 +236,8 @@ static void pack_fixed(const struct key_layout *layout, struct column records, s
             copy_values(keys, stride, values, 4, count);
         } else if (field->size == 2) {
             copy_values(keys, stride, values, 2, count);
+        } else if (field->size == 1) {
+            copy_values(keys, stride, values, 1, count);
         } else {
             copy_values(keys, stride, values, field->size, count);
         }

@@ -12,6 +12,7 @@
 #define RUNTIME_KEY_H
 
 #include "runtime/base/schema.h"
+#include "runtime/base/vector.h"
 
 enum {
     KEY_MAX_FIELDS = 16,
@@ -47,9 +48,9 @@ static inline size_t key_size(const struct key_layout *layout)
 struct column keys_pack(const struct key_layout *layout, const void *records, size_t count,
                         struct arena *arena, struct memory *memory);
 
-/* Packs a column of weir_str as keys_pack does for a lone string, without vector instructions. */
-void pack_texts_portably(const struct key_layout *layout, struct column texts, size_t count,
-                         char *keys, struct memory *memory);
+/* Packs a column of weir_str as keys_pack does for a lone string. */
+void pack_texts(enum vectors vectors, const struct key_layout *layout, struct column texts,
+                size_t count, char *keys, struct memory *memory);
 
 /* Writes field `which` of each key to `values`, `stride` bytes apart. A string of either kind is
  * written as a weir_str that points into the key. */
@@ -135,9 +136,14 @@ KERNEL uint64_t key_hash(struct key_shape shape, uint64_t seed, const char *key)
 
 /* Which of `tasks` a key belongs to. This is unrelated to its hash, so that each task's keys still
  * spread over a table. */
+KERNEL uint32_t task_of_digest(uint64_t digest, uint32_t tasks)
+{
+    return (uint32_t)((digest * SQUARE_ROOT_OF_THREE >> 32) * tasks >> 32);
+}
+
 KERNEL size_t task_of_key(struct key_shape shape, uint64_t seed, const char *key, size_t tasks)
 {
-    return (key_digest(shape, seed, key) * SQUARE_ROOT_OF_THREE >> 32) * tasks >> 32;
+    return task_of_digest(key_digest(shape, seed, key), (uint32_t)tasks);
 }
 
 /* 0 for equal keys, unless they have spilled. It has no branch. */
@@ -150,6 +156,17 @@ KERNEL uint64_t key_difference(struct key_shape shape, const char *a, const char
     return difference;
 }
 
+/* For at least 16 bytes, which any spilled key has. A call of memcmp takes longer than most. */
+KERNEL bool long_bytes_equal(const char *a, const char *b, size_t length)
+{
+    const struct key_shape piece = {2, false};
+    uint64_t difference = key_difference(piece, a + length - 16, b + length - 16);
+    for (size_t at = 0; at + 16 < length; at += 16) {
+        difference |= key_difference(piece, a + at, b + at);
+    }
+    return difference == 0;
+}
+
 KERNEL bool key_equal(struct key_shape shape, const char *a, const char *b)
 {
     if (!key_is_spilled(shape, a)) {
@@ -157,7 +174,7 @@ KERNEL bool key_equal(struct key_shape shape, const char *a, const char *b)
     }
     weir_str bytes = key_spilled_bytes(shape, a);
     return key_word(a, shape.words - 1) == key_word(b, shape.words - 1) &&
-           memcmp(bytes.data, key_spilled_bytes(shape, b).data, bytes.length) == 0;
+           long_bytes_equal(bytes.data, key_spilled_bytes(shape, b).data, bytes.length);
 }
 
 #endif

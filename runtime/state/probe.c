@@ -1,5 +1,4 @@
 /* Looking a batch of keys up in tables. Throughout, `tables` moves on by `step` with each key. */
-#include "runtime/base/vector.h"
 #include "runtime/state/table_index.h"
 
 enum {
@@ -146,10 +145,16 @@ KERNEL void compare_keys(struct key_shape shape, struct lookup lookup, bool unca
     for (size_t i = 0; uncached && i < lookup.count; i++) {
         __builtin_prefetch(lookup.values[i] - 8 * shape.words);
     }
+    for (size_t i = 0; shape.has_text && i < lookup.count; i++) {
+        const char *found = lookup.values[i] - 8 * shape.words;
+        if (key_is_spilled(shape, found)) {
+            __builtin_prefetch(key_spilled_bytes(shape, found).data);
+        }
+    }
     UNROLLED
     for (size_t i = 0; i < lookup.count; i++) {
-        group->missed[i] = key_difference(shape, column_at(lookup.keys, i),
-                                          lookup.values[i] - 8 * shape.words) != 0;
+        group->missed[i] =
+            !key_equal(shape, column_at(lookup.keys, i), lookup.values[i] - 8 * shape.words);
         STAY_SCALAR();
     }
     for (size_t i = 0; i < lookup.count; i++) {
@@ -213,48 +218,58 @@ KERNEL size_t probe_batch(struct key_shape shape, struct lookup lookup)
     return changes.added;
 }
 
-KERNEL size_t upsert_in_one(struct table *table, struct column keys, size_t count, char **values)
+/* Compiled once for one table and once for several, and each of those for every kind of vector. */
+KERNEL size_t probe_either(struct lookup lookup)
 {
-    return WITH_KEY_SHAPE(table->key, probe_batch,
-                          (struct lookup){&table, 0, keys, count, values, true});
+    const struct key_layout *layout = lookup.tables[0]->key;
+    if (lookup.step == 0) {
+        return WITH_KEY_SHAPE(
+            layout, probe_batch,
+            (struct lookup){lookup.tables, 0, lookup.keys, lookup.count, lookup.values, true});
+    }
+    lookup.step = 1;
+    return WITH_KEY_SHAPE(layout, probe_batch, lookup);
 }
 
-size_t table_upsert_portably(struct table *table, struct column keys, size_t count, char **values)
+static size_t probe_portably(struct lookup lookup)
 {
-    table_note_lookups(table, count);
-    return upsert_in_one(table, keys, count, values);
+    return probe_either(lookup);
 }
 
 #ifdef __x86_64__
-AVX512 static size_t upsert_avx512(struct table *table, struct column keys, size_t count,
-                                   char **values)
+AVX2 static size_t probe_avx2(struct lookup lookup)
 {
-    table_note_lookups(table, count);
-    return upsert_in_one(table, keys, count, values);
+    return probe_either(lookup);
+}
+
+AVX512 static size_t probe_avx512(struct lookup lookup)
+{
+    return probe_either(lookup);
 }
 #endif
 
-size_t table_upsert(struct table *table, struct column keys, size_t count, char **values)
+static size_t probe(enum vectors vectors, struct lookup lookup)
 {
-    return FASTEST(upsert_avx512, table_upsert_portably)(table, keys, count, values);
+    return lookup.count == 0
+               ? 0
+               : BY_VECTORS(vectors, probe_portably, probe_avx2, probe_avx512)(lookup);
 }
 
-static size_t probe_several(struct table *const *tables, struct column keys, size_t count,
-                            char **values, bool adds)
+size_t table_upsert_with(enum vectors vectors, struct table *table, struct column keys,
+                         size_t count, char **values)
 {
-    return count == 0 ? 0
-                      : WITH_KEY_SHAPE(tables[0]->key, probe_batch,
-                                       (struct lookup){tables, 1, keys, count, values, adds});
+    table_note_lookups(table, count);
+    return probe(vectors, (struct lookup){&table, 0, keys, count, values, true});
 }
 
 size_t tables_upsert(struct table *const *tables, struct column keys, size_t count, char **values)
 {
-    return probe_several(tables, keys, count, values, true);
+    return probe(best_vectors(), (struct lookup){tables, 1, keys, count, values, true});
 }
 
 void tables_find(struct table *const *tables, struct column keys, size_t count, char **values)
 {
-    probe_several(tables, keys, count, values, false);
+    probe(best_vectors(), (struct lookup){tables, 1, keys, count, values, false});
 }
 
 char *table_upsert_one(struct table *table, const void *key)

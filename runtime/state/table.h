@@ -36,10 +36,14 @@ void table_clear(struct table *table);
 
 /* Sets `values[i]` to the value of key i, which is zero if the key is new. Returns how many
  * were. */
-size_t table_upsert(struct table *table, struct column keys, size_t count, char **values);
+size_t table_upsert_with(enum vectors vectors, struct table *table, struct column keys,
+                         size_t count, char **values);
 
-/* The same without vector instructions. */
-size_t table_upsert_portably(struct table *table, struct column keys, size_t count, char **values);
+static inline size_t table_upsert(struct table *table, struct column keys, size_t count,
+                                  char **values)
+{
+    return table_upsert_with(best_vectors(), table, keys, count, values);
+}
 
 /* The same, with key i in `tables[i]`. All have one key layout. */
 size_t tables_upsert(struct table *const *tables, struct column keys, size_t count, char **values);

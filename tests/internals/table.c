@@ -15,8 +15,8 @@ static size_t count_mismatches(dice *rng, struct table *table, int64_t key_count
         for (size_t i = 0; i < BATCH; i++) {
             keys[i] = (uint64_t)between(rng, 0, key_count - 1) << shift;
         }
-        size_t added = (round % 2 ? table_upsert : table_upsert_portably)(
-            table, array_column(keys, sizeof *keys), BATCH, values);
+        size_t added = table_upsert_with(round / 3 % (best_vectors() + 1), table,
+                                         array_column(keys, sizeof *keys), BATCH, values);
         for (size_t i = 0; i < BATCH; i++) {
             int64_t *count = &expected[keys[i] >> shift];
             added -= *count == 0;

@@ -18,9 +18,9 @@ START_TEST(the_time_scan_matches_the_portable_one)
         struct column field = array_column(records, STRIDE * sizeof *records);
         weir_time times[MOST];
         weir_time expected_times[MOST];
-        struct time_span span = scan_times(field, WEIR_MILLISECONDS, count, times);
+        struct time_span span = scan_times(best_vectors(), field, WEIR_MILLISECONDS, count, times);
         struct time_span expected =
-            scan_times_portably(field, WEIR_MILLISECONDS, count, expected_times);
+            scan_times(VECTORS_PORTABLE, field, WEIR_MILLISECONDS, count, expected_times);
 
         ck_assert_mem_eq(&span, &expected, sizeof span);
         ck_assert_mem_eq(times, expected_times, count * sizeof *times);
@@ -41,8 +41,8 @@ START_TEST(string_keys_pack_as_the_portable_kernel_packs_them)
         names[length + 1] = (weir_str){text + sizeof text - 1 - length, length};
     }
     char expected[LENGTH(names)][16];
-    pack_texts_portably(layout, array_column(names, sizeof *names), LENGTH(names), *expected,
-                        &memory);
+    pack_texts(VECTORS_PORTABLE, layout, array_column(names, sizeof *names), LENGTH(names),
+               *expected, &memory);
     struct column keys = keys_pack(layout, names, LENGTH(names), &(struct arena){0}, &memory);
 
     ck_assert_mem_eq(keys.first, expected, sizeof expected);
@@ -52,16 +52,20 @@ END_TEST
 START_TEST(keys_are_divided_as_the_portable_kernel_divides_them)
 {
     dice rng = {(uint64_t)_i};
-    uint64_t keys[MOST];
-    for (size_t i = 0; i < MOST; i++) {
+    uint64_t keys[MOST * STRIDE];
+    for (size_t i = 0; i < LENGTH(keys); i++) {
         keys[i] = roll(&rng);
     }
-    const struct key_layout layout = {.words = 1, .seed = &keys[0]};
-    const struct partitioning how = {&layout, (size_t)_i + 2, &(struct arena){0}, &memory};
+    const struct key_layout layout = {.words = 1 + (size_t)_i % 3, .seed = &keys[0]};
+    struct partitioning how = {&layout, (size_t)_i + 2, &(struct arena){0}, &memory,
+                               VECTORS_PORTABLE};
+    struct column column = array_column(keys, STRIDE * sizeof *keys);
     for (size_t count = 1; count <= MOST; count++) {
-        struct column column = array_column(keys, sizeof *keys);
+        how.vectors = VECTORS_PORTABLE;
+        const struct selection *expected = partition_keys(&how, column, select_all(count));
+        how.vectors =
+            best_vectors() == VECTORS_AVX512 && one_in(&rng, 2) ? VECTORS_AVX2 : best_vectors();
         const struct selection *parts = partition_keys(&how, column, select_all(count));
-        const struct selection *expected = partition_keys_portably(&how, column, select_all(count));
         for (size_t task = 0; task < how.tasks; task++) {
             ck_assert_uint_eq(parts[task].count, expected[task].count);
             ck_assert_mem_eq(parts[task].positions, expected[task].positions,
