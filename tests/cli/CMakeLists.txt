@@ -1,1 +1,3 @@
-weir_add_python_suite(cli ENVIRONMENT WEIR_EXAMPLES=${PROJECT_BINARY_DIR}/examples)
+weir_add_python_suite(cli ENVIRONMENT
+    WEIR_EXAMPLES=${PROJECT_BINARY_DIR}/examples
+    WEIR_SANITIZE=${WEIR_SANITIZE})

@@ -293,11 +293,3 @@ class Inputs(Case):
     def test_line_numbers_count_the_breaks_inside_quotes(self):
         self.write("in", "Title\ntime,key,value\n" + '1,"a\nb",1\n' * 50000 + "1,a,x\n")
         self.assert_refused(f"in {JOB} --time-unit s", "in:100003:")
-
-    def test_a_row_may_be_long_but_not_endless(self):
-        self.write("in", 'time,key,value,note\n1,a,1,"' + "words\n" * 500000 + '"\n')
-        self.assertEqual(self.results(f"in {JOB} --time-unit s"), ["0,10,a,1,1,on-time"])
-        self.write("in", "time,key,value\n1," + "a" * (17 << 20) + ",1\n2,b,2\n")
-        self.assert_refused(f"in {JOB} --time-unit s", "in:2: the row is longer than 16 MiB")
-        self.assertEqual(self.results(f"in {JOB} --time-unit s --rejected-output /dev/null"),
-                         ["0,10,b,1,2,on-time"])

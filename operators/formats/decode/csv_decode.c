@@ -214,7 +214,7 @@ static size_t least(size_t a, size_t b)
 void csv_decode(const struct decoder *decoder, weir_str text, bool final, struct decoded *out)
 {
     size_t size = CSV_BLOCK_BYTES;
-    while (out->consumed < text.length) {
+    while (out->consumed < text.length && !decoded_has_enough(out)) {
         const size_t start = out->consumed;
         size = least(least(size, CSV_BLOCK_BYTES), text.length - start);
         if (decode_block(decoder, (weir_str){text.data + start, size}, out)) {

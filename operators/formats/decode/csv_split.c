@@ -25,16 +25,16 @@ static const char *find_closing_quote(const char *at, const char *end)
     return at;
 }
 
-/* Moves `*at` to the separator after the cell that starts there. */
-static enum csv_shape skip_cell(const char **at, const char *end, struct dialect dialect,
-                                bool final)
+/* Moves `*at` to the separator after the cell that starts there, in the first row of `text`. */
+static enum csv_shape skip_cell(const char **at, weir_str text, struct dialect dialect, bool final)
 {
+    const char *end = str_end(text);
     const char *first = skip_padding(*at, end, dialect);
     if (first < end && *first == '"') {
         /* Looking no further than a row may reach makes the outcome the same for any `end`. */
-        bool capped = (size_t)(end - first) > WEIR_MAX_ROW_BYTES;
-        const char *closing =
-            find_closing_quote(first + 1, capped ? first + WEIR_MAX_ROW_BYTES : end);
+        bool capped = text.length > WEIR_MAX_ROW_BYTES;
+        const char *reach = capped ? text.data + WEIR_MAX_ROW_BYTES : end;
+        const char *closing = first < reach ? find_closing_quote(first + 1, reach) : NULL;
         if (!closing && !final && !capped) {
             return CSV_UNFINISHED;
         }
@@ -59,9 +59,9 @@ struct csv_row csv_split_row(weir_str text, struct dialect dialect, bool final, 
     cells->length = 0;
     for (;; at++) {
         const char *start = at;
-        row.shape = skip_cell(&at, end, dialect, final);
+        row.shape = skip_cell(&at, text, dialect, final);
         if (row.shape != CSV_WELL_FORMED) {
-            at = memchr(text.data, dialect.newline, text.length);
+            at = memchr(start, dialect.newline, (size_t)(end - start));
             at = at ? at : end;
             break;
         }

@@ -15,7 +15,8 @@ enum csv_shape {
     CSV_TOO_WIDE,
 };
 
-/* A row with bad quotes ends with its first line, so that one slip does not take good rows. */
+/* A row with a bad quote ends with the line on which that opens, so that one slip does not take
+ * good rows, and no text is gone over more than twice. */
 struct csv_row {
     enum csv_shape shape;
     weir_str text;         /* Without its line end. */

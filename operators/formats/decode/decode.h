@@ -85,12 +85,14 @@ struct line_run {
 
 /* Its strings point into the decoded text or into `strings`. Zeroed, it is ready for use. */
 struct decoded {
+    size_t enough; /* Unless it is 0, CSV is decoded no further once this much is consumed. */
+
     struct bytes records;
     size_t count;
     struct bytes bad_rows;  /* struct bad_row */
     struct bytes line_runs; /* struct line_run, from the first record on. */
     int64_t skipped_lines;  /* How far the last run's lines are ahead of its indices. */
-    size_t consumed;        /* The rest of the text is the start of a row. */
+    size_t consumed;        /* Short of `enough`, the rest of the text is the start of a row. */
     int64_t lines;          /* In the consumed text. */
     struct bytes found;     /* JSON: a bool for each target, set if some row had its member. */
 
@@ -104,6 +106,11 @@ struct decoded {
  * is `final`, it may end inside quotes. Returns false when out of memory. */
 bool decode(const struct decoder *decoder, weir_str text, bool final, struct decoded *out);
 void decoded_free(struct decoded *decoded);
+
+static inline bool decoded_has_enough(const struct decoded *decoded)
+{
+    return decoded->enough > 0 && decoded->consumed >= decoded->enough;
+}
 
 /* Adds a suggestion from the members of the JSON objects in `text`, which is as for decode. */
 void json_suggest_member(weir_str text, char newline, weir_str typed, struct problem *problem);

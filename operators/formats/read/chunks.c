@@ -48,7 +48,7 @@ static enum feed_status fill(struct cutter *cutter, struct bytes *text, size_t *
         cutter->searched = all.length;
         *cut = last ? (size_t)(last + 1 - all.data) : *cut;
         bool enough = all.length >= (*cut ? cutter->chunk_bytes : WEIR_MAX_ROW_BYTES + 2);
-        if (status != FEED_MORE || enough || cutter->unwanted_bytes > 0) {
+        if (status != FEED_MORE || enough || cutter->unwanted_bytes > 0 || cutter->skipping_line) {
             return status;
         }
     }

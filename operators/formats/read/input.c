@@ -105,14 +105,19 @@ static void give_lines(const struct input *input, weir_context *context,
     }
 }
 
-/* Gives the job a chunk's rows, and carries over what is left of its text. */
+/* Gives the job the rows that a chunk has made of `text`, and keeps what is left of that. */
 static weir_read_result deliver(struct input *input, weir_context *context,
-                                const struct chunk *chunk)
+                                const struct chunk *chunk, weir_str text)
 {
     const struct decoded *decoded = &chunk->decoded;
+    input->backlog.length = 0;
     if (!chunk->out_of_memory) {
-        weir_str text = bytes_str(&chunk->text);
-        bytes_add_str(&input->carry, str_between(text.data + decoded->consumed, str_end(text)));
+        weir_str rest = str_between(text.data + decoded->consumed, str_end(text));
+        if (decoded_has_enough(decoded)) {
+            input->backlog = rest;
+        } else {
+            bytes_add_str(&input->carry, rest);
+        }
     }
     if (chunk->out_of_memory || input->carry.failed) {
         job_out_of_memory(weir_context_job(context));
@@ -136,15 +141,23 @@ static weir_read_result deliver(struct input *input, weir_context *context,
     return WEIR_READ_MORE;
 }
 
-static weir_read_result deliver_carry(struct input *input, weir_context *context, bool final)
+static weir_read_result deliver_backlog(struct input *input, weir_context *context)
 {
     struct chunk *rejoined = &input->rejoined;
-    bytes_swap(&input->carry, &rejoined->text);
-    input->carry.length = 0;
+    rejoined->decoded.enough = 2 * LARGEST_CHUNK;
     rejoined->out_of_memory =
         rejoined->text.failed ||
-        !decode(&input->decoder, bytes_str(&rejoined->text), final, &rejoined->decoded);
-    return deliver(input, context, rejoined);
+        !decode(&input->decoder, input->backlog, input->backlog_is_final, &rejoined->decoded);
+    return deliver(input, context, rejoined, input->backlog);
+}
+
+static weir_read_result deliver_carry(struct input *input, weir_context *context, bool final)
+{
+    bytes_swap(&input->carry, &input->rejoined.text);
+    input->carry.length = 0;
+    input->backlog = bytes_str(&input->rejoined.text);
+    input->backlog_is_final = final;
+    return deliver_backlog(input, context);
 }
 
 static weir_read_result take_chunk(struct input *input, weir_context *context, struct chunk *chunk)
@@ -153,7 +166,7 @@ static weir_read_result take_chunk(struct input *input, weir_context *context, s
     input->next_chunk++;
     input->ending = chunk->ending;
     if (input->carry.length == 0 || chunk->out_of_memory) {
-        return deliver(input, context, chunk);
+        return deliver(input, context, chunk, bytes_str(&chunk->text));
     }
     /* The chunk was cut inside quotes. A long row is tried again only each time it has doubled. */
     bytes_add_str(&input->carry, bytes_str(&chunk->text));
@@ -224,6 +237,9 @@ weir_read_result input_read(struct input *input, weir_context *context)
 {
     struct cutter *cutter = &input->cutter;
     take_back_chunk(input);
+    if (input->backlog.length > 0) {
+        return deliver_backlog(input, context);
+    }
     if (input->ending != FEED_MORE) {
         return finish(input, context);
     }
@@ -247,7 +263,7 @@ weir_read_result input_read(struct input *input, weir_context *context)
     }
     atomic_store_explicit(&input->awaited, false, memory_order_relaxed);
     weir_read_result result = take_chunk(input, context, chunk);
-    if (chunk->end > 0 && input->carry.length == 0) {
+    if (chunk->end > 0 && input->carry.length == 0 && input->backlog.length == 0) {
         input_note_position(input, context, chunk->end);
     }
     return result;

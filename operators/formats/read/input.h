@@ -28,6 +28,9 @@ struct input {
     struct bytes carry;   /* The start of a row whose quotes are still open. */
     size_t carry_decoded; /* Its length when it was last tried. */
     struct chunk rejoined;
+    weir_str
+        backlog; /* What is left of that, when a quote turns out to have held back many rows. */
+    bool backlog_is_final;
     weir_time gives_up_at; /* On a quote or a header in a stream, or 0. */
 };
 
