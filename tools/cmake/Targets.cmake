@@ -41,10 +41,13 @@ endfunction()
 
 # An archive has no export list, so the objects are linked into one whose other symbols are local.
 # Section groups are dissolved first, or a C++ user's copy of an inline function would displace ours.
+# That takes GNU's linker, whichever links the rest.
 function(weir_add_static_library target)
+    execute_process(COMMAND ${CMAKE_C_COMPILER} -print-prog-name=ld.bfd
+        OUTPUT_VARIABLE linker OUTPUT_STRIP_TRAILING_WHITESPACE)
     set(merged ${CMAKE_CURRENT_BINARY_DIR}/${target}.o)
     add_custom_command(OUTPUT ${merged}
-        COMMAND ${CMAKE_LINKER} -r --force-group-allocation -o ${merged}
+        COMMAND ${linker} -r --force-group-allocation -o ${merged}
                 $<TARGET_OBJECTS:${target}_objects>
         COMMAND ${CMAKE_OBJCOPY} --localize-hidden --wildcard --keep-global-symbol=weir_* ${merged}
         DEPENDS ${target}_objects $<TARGET_OBJECTS:${target}_objects>
