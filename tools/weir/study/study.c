@@ -202,7 +202,7 @@ static bool parse_study_options(int argc, char **argv, struct study_options *opt
         {"help", no_argument, NULL, 'h'},
         {0},
     };
-    for (int option; (option = getopt_long(argc, argv, "h", known, NULL)) != -1;) {
+    for (int option; (option = getopt_long(argc, argv, ":h", known, NULL)) != -1;) {
         if (option == 'h') {
             options->help = true;
             return true;
@@ -211,7 +211,10 @@ static bool parse_study_options(int argc, char **argv, struct study_options *opt
             options->json = true;
         } else if (option == 'o') {
             options->html = optarg;
-        } else if (option != 'p' || !parse_parallelism(optarg, &options->parallelism)) {
+        } else if (option != 'p') {
+            return complain(option == ':' ? "%s needs a value" : "unknown option \"%s\"",
+                            argv[optind - 1]);
+        } else if (!parse_parallelism(optarg, &options->parallelism)) {
             return false;
         }
     }
