@@ -287,6 +287,11 @@ static void load_key(struct stage *stage, struct cursor *saved, const char *key,
     for (size_t slot = 0; slot < entry->capacity; slot++) {
         aggregation_load(aggregation, stage, slot_at(counts, entry, slot), saved);
     }
+    /* Firing counts on a slot for every pane that has been begun. */
+    uint64_t begun = entry->seen > 0 ? (entry->seen - 1) / counts->pane_size + 1 : 0;
+    if (entry->capacity < min_size(begun, counts->pane_count)) {
+        grow_ring(counts, entry, begun);
+    }
     if (counts->stacked) {
         entry->merged = cursor_number(saved);
         aggregation_load(aggregation, stage, entry->back, saved);
