@@ -1,1 +1,3 @@
-weir_add_python_suite(docs)
+weir_add_python_suite(docs ENVIRONMENT
+    CC=${CMAKE_C_COMPILER}
+    PYTHONPATH=${PROJECT_SOURCE_DIR}/tests/cli)

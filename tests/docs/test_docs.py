@@ -5,11 +5,20 @@ import re
 import shlex
 import subprocess
 import unittest
-from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+from manual import PAGES
+from support import ROOT
+
 EXAMPLES = ROOT / "docs" / "examples"
+
+# What the fragments of C in the manual take for granted.
+SETTING = """#include <weir/kafka.h>
+#include <weir/weir.h>
+extern const weir_type trade_type, click_type;
+extern weir_job *job;
+extern weir_stream *trades, *bars, *totals;
+void fragment(void) { %s }
+"""
 
 
 def blocks(page, language):
@@ -18,6 +27,11 @@ def blocks(page, language):
 
 def squeezed(text):
     return " ".join(text.split())
+
+
+def anchors_of(page):
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-")
+            for heading in re.findall(r"^#+ (.*)", page.read_text(), re.M)]
 
 
 def text_of(paths):
@@ -31,6 +45,15 @@ class Manual(unittest.TestCase):
         self.assertTrue(quoted)
         for code in quoted:
             self.assertTrue(squeezed(code) in examples, code)
+
+    def test_fragments_of_c_compile(self):
+        fragments = [code for page in PAGES if page.name not in ("README.md", "tutorial.md")
+                     for code in blocks(page, "c")]
+        self.assertTrue(fragments)
+        for code in fragments:
+            subprocess.run([os.environ["CC"], "-xc", "-std=c11", "-Werror", "-fsyntax-only",
+                            f"-I{ROOT}/include", "-"],
+                           input=SETTING % code.replace("...\n", ""), text=True, check=True)
 
     def test_the_tutorial_shows_what_its_first_job_prints(self):
         (shown,) = blocks("docs/tutorial.md", "csv")
@@ -56,5 +79,8 @@ class Manual(unittest.TestCase):
 
     def test_links_lead_somewhere(self):
         for page in PAGES:
-            for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text()):
-                self.assertTrue((page.parent / target).exists(), f"{page.name}: {target}")
+            for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+                target = page.parent / (name or page.name)
+                self.assertTrue(target.exists(), f"{page.name}: {name}")
+                if anchor:
+                    self.assertIn(anchor, anchors_of(target), f"{page.name}: {name}")
