@@ -13,7 +13,7 @@
 
 #include "runtime/base/base.h"
 
-enum { MEMORY_SIZE_CLASSES = 16 };
+enum { MEMORY_SIZE_CLASSES = 16, MEMORY_LINE_ALIGNED = 512 + CACHE_LINE };
 
 /* Far beyond any machine, and small enough that adding a header cannot overflow. */
 #define MEMORY_LARGEST (SIZE_MAX / 4)
@@ -29,7 +29,7 @@ struct memory {
     size_t slab_size, slab_left;
 };
 
-/* Zeroed, and aligned to 16 bytes, or to a cache line if `size` is over 512. */
+/* Zeroed, and aligned to 16 bytes, or to a cache line if `size` is at least MEMORY_LINE_ALIGNED. */
 void *memory_try(struct memory *memory, size_t size);
 void *memory_get(struct memory *memory, size_t size);
 

@@ -3,7 +3,7 @@
 /* Set in `published` once no more will be added. */
 #define SEALED (SIZE_MAX / 2 + 1)
 
-enum { FIRST_PACKET_SIZE = 1024 };
+enum { FIRST_PACKET_SIZE = 256 };
 
 struct packet {
     /* Stored with release after the frames below it are complete, and loaded with acquire. */
@@ -20,7 +20,8 @@ static size_t frame_size(size_t payload_size)
 
 struct channel *channel_new(struct memory *memory, size_t capacity, size_t packet_size)
 {
-    static_assert(sizeof(struct channel) >= 512, "large enough to be given whole cache lines");
+    static_assert(sizeof(struct channel) >= MEMORY_LINE_ALIGNED,
+                  "large enough to be given whole cache lines");
 
     /* A ring holds one less than its size, which must be a power of two. */
     unsigned slots = 1U << ceil_log2(capacity + 1);

@@ -32,7 +32,7 @@ bool outlet_connect(struct stage *sender, size_t ordinal)
         if (!channel) {
             return false;
         }
-        outlet->routes[to] = (struct route){channel, receiver, false};
+        outlet->routes[to] = (struct route){channel, receiver, &receiver->has_news[ordinal], false};
         receiver->inlets[ordinal] =
             (struct inlet){.channel = channel,
                            .sender = task,
@@ -47,6 +47,7 @@ static bool publish_route(struct route *route)
 {
     if (route->unpublished) {
         route->unpublished = !channel_publish(route->channel);
+        atomic_store_explicit(route->has_news, true, memory_order_release);
         task_wake(route->receiver);
     }
     return !route->unpublished;

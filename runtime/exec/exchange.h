@@ -14,6 +14,7 @@ enum frame_kind {
 struct route {
     struct channel *channel;
     struct task *receiver;
+    _Atomic bool *has_news; /* The receiver's. */
     bool unpublished;
 };
 

@@ -44,6 +44,8 @@ bool task_set_inputs(struct task *task, size_t channels, size_t splits)
     task->inlet_count = channels;
     task->input_count = channels + splits;
     task->inlets = memory_try(&task->memory, channels * sizeof *task->inlets);
+    /* Senders write it, so it is too large to share a cache line with anything else. */
+    task->has_news = memory_try(&task->memory, max_size(channels, MEMORY_LINE_ALIGNED));
     task->input_gauges = memory_try(&task->memory, task->input_count * sizeof *task->input_gauges);
     for (size_t i = 0; task->input_gauges && i < task->input_count; i++) {
         gauge_set(&task->input_gauges[i].watermark, WEIR_TIME_MIN);
@@ -51,7 +53,7 @@ bool task_set_inputs(struct task *task, size_t channels, size_t splits)
     gauge_set(&task->holder,
               (int64_t)(task->input_count > 0 ? task_input_number(task, 0) : WEIR_NONE));
     gauge_set(&task->held_at, WEIR_TIME_MIN);
-    return task->inlets && task->input_gauges;
+    return task->inlets && task->has_news && task->input_gauges;
 }
 
 void task_release(struct task *task)
@@ -208,14 +210,20 @@ static size_t read_inlet(struct task *task, size_t number)
     const struct inlet *inlet = &task->inlets[number];
     size_t taken = 0;
     bool freed = false;
+    bool ran_dry = false;
+    atomic_exchange(&task->has_news[number], false);
     while (taken < INLET_FRAMES && !inlet->barred && !inlet->held && can_take_input(task)) {
         const struct frame *frame = channel_peek(inlet->channel, &freed);
-        if (!frame) {
+        ran_dry = !frame;
+        if (ran_dry) {
             break;
         }
         take_frame(task, number, frame);
         channel_pop(inlet->channel, frame);
         taken++;
+    }
+    if (!ran_dry) {
+        atomic_exchange(&task->has_news[number], true); /* A store would hide a sender's release. */
     }
     if (freed) {
         task_wake(inlet->sender);
@@ -228,11 +236,14 @@ static bool read_inlets(struct task *task)
 {
     size_t taken = 0;
     for (size_t empty = 0; empty < task->inlet_count;) {
-        if (taken >= (size_t)4 * TURN_BATCHES || !can_take_input(task)) {
+        if (empty == 0 && (taken >= (size_t)4 * TURN_BATCHES || !can_take_input(task))) {
             return true;
         }
-        size_t frames = read_inlet(task, task->next_inlet);
-        task->next_inlet = (task->next_inlet + 1) % task->inlet_count;
+        size_t number = task->next_inlet;
+        task->next_inlet = number + 1 < task->inlet_count ? number + 1 : 0;
+        size_t frames = atomic_load_explicit(&task->has_news[number], memory_order_relaxed)
+                            ? read_inlet(task, number)
+                            : 0;
         taken += frames;
         empty = frames > 0 ? 0 : empty + 1;
     }

@@ -57,6 +57,9 @@ struct task {
 
     struct inlet *inlets;
     size_t inlet_count, next_inlet;
+    /* For each inlet, side by side, so that a wide task need not look into every channel. A sender
+     * sets it after publishing, and the task clears it before reading. */
+    _Atomic bool *has_news;
     struct bundle *bundles;
     struct frontier frontier; /* Of its bundles or splits. */
     struct input_gauges *input_gauges;
