@@ -36,6 +36,7 @@ add_subdirectory(core)
 add_subdirectory(internals)
 add_subdirectory(model)
 add_subdirectory(shortages)
+add_subdirectory(soak)
 
 if(WEIR_BUILD_FORMATS)
     add_subdirectory(formats)

@@ -218,6 +218,56 @@ static void note_events(void)
     ck_assert_ptr_eq(weir_job_find(job, note_event), &letters[3]);
 }
 
+enum { TWIN_RECORDS = 20000, TWIN_KEYS = 50 };
+
+/* A job that a thread builds, runs and frees. All such jobs read one array of one type. */
+typedef struct {
+    const reading *readings;
+    int64_t seconds; /* The size of its windows. */
+    size_t memory_limit;
+    weir_status status;
+    uint64_t windows;
+    pthread_t thread;
+} twin;
+
+static void *run_twin(void *argument)
+{
+    twin *self = argument;
+    weir_job *own = weir_job_new();
+    weir_job_set_memory_limit(own, self->memory_limit);
+    weir_job_set_workers(own, 2);
+    weir_stream *source = weir_from_array(own, &reading_type, self->readings, TWIN_RECORDS);
+    weir_set_event_time(source, "time", weir_seconds(0));
+    weir_stream *window = weir_tumbling(weir_key_by(source, "value"), weir_seconds(self->seconds));
+    weir_aggregate(window, "last", WEIR_LAST, "sensor");
+    weir_discard(window);
+    weir_discard(weir_side(window, WEIR_LATE));
+    self->status = weir_job_run(own);
+    self->windows = weir_stat(window, WEIR_STAT_OUT);
+    weir_job_free(own);
+    return NULL;
+}
+
+TEST_EACH(jobs_that_run_side_by_side_share_no_state_limit_or_error, 5)
+{
+    reading *readings = numbered_readings(TWIN_RECORDS);
+    for (size_t i = 0; i < TWIN_RECORDS; i++) {
+        readings[i].value %= TWIN_KEYS;
+    }
+    twin twins[] = {{.readings = readings, .seconds = 1, .memory_limit = SIZE_MAX},
+                    {.readings = readings, .seconds = 5, .memory_limit = SIZE_MAX},
+                    {.readings = readings, .seconds = 1, .memory_limit = 50000}};
+    for (size_t i = 0; i < LENGTH(twins); i++) {
+        ck_assert_int_eq(pthread_create(&twins[i].thread, NULL, run_twin, &twins[i]), 0);
+    }
+    for (size_t i = 0; i < LENGTH(twins); i++) {
+        ck_assert_int_eq(pthread_join(twins[i].thread, NULL), 0);
+        ck_assert_int_eq(twins[i].status, i < 2 ? WEIR_OK : WEIR_NO_MEMORY);
+    }
+    ck_assert_uint_eq(twins[0].windows, 20 * TWIN_KEYS);
+    ck_assert_uint_eq(twins[1].windows, 4 * TWIN_KEYS);
+}
+
 TEST(job_events_come_once_each_in_order_of_registration)
 {
     note_events();

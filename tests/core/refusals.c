@@ -180,6 +180,14 @@ TEST_EACH(a_gap_must_be_positive_and_unsaturated, LENGTH(bad_lengths))
     expect_refusal("gap");
 }
 
+TEST(too_many_windows_may_not_cover_one_record_of_a_join)
+{
+    weir_stream *keyed = by_sensor(unordered(""));
+    ck_assert_ptr_null(weir_window_join(keyed, keyed, weir_days(36500), weir_nanoseconds(1),
+                                        &reading_type, add_values, NULL));
+    expect_refusal("1000000", "lengthen the slide");
+}
+
 TEST(too_many_windows_may_not_cover_one_record)
 {
     counted(weir_sliding(unordered(""), weir_seconds(WEIR_MAX_OVERLAP + 1), weir_seconds(1)));

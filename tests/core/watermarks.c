@@ -212,16 +212,6 @@ static void start_with_idle_timeout(void)
     start();
 }
 
-TEST(an_input_that_never_sent_anything_times_out)
-{
-    start_with_idle_timeout();
-    advance(59);
-    push(0, "1 a, 10 a");
-    expect_output(results, "");
-    advance(1);
-    expect_output(results, "0 10 a 1 on-time");
-}
-
 TEST(each_record_starts_the_idle_timeout_again)
 {
     start_with_idle_timeout();

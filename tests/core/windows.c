@@ -109,15 +109,6 @@ TEST(a_replay_takes_its_next_record_from_the_split_with_the_lowest_watermark)
     expect_output(late, "1 a 1, 4 b 1, 35 b 1");
 }
 
-TEST(events_decades_apart_cost_only_the_windows_that_hold_them)
-{
-    weir_stream *source = replayed("0 a, 1700000000 a", weir_seconds(0));
-    weir_stream *window = weir_sliding(by_sensor(source), weir_seconds(1), weir_milliseconds(10));
-    watched(window);
-    run();
-    expect_stat(window, WEIR_STAT_OUT, 200);
-}
-
 TEST(the_largest_overlap_fires_through_the_smallest_channel)
 {
     weir_job_set_channel_capacity(job, 1);

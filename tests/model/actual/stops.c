@@ -128,12 +128,13 @@ static void disguise_ending(const branch_plan *branch, output_kind output, rows 
     all->count = kept;
 }
 
-/* What is final is as in the whole job, and nothing that was taken in is lost. */
+/* What is final is as in the `whole` job, if that is given, and nothing that was taken in is lost.
+ */
 static bool output_agrees(const branch_plan *branch, output_kind output, rows *whole, rows *part,
                           rows *actual)
 {
     rows final = final_rows(branch, output, actual);
-    bool agrees = rows_match(branch, output, AMONG, whole, &final);
+    bool agrees = whole == NULL || rows_match(branch, output, AMONG, whole, &final);
     free(final.items);
     disguise_ending(branch, output, part);
     disguise_ending(branch, output, actual);
@@ -149,9 +150,13 @@ bool run_and_drain(built_job *built, const schedule *order, outcome *expected)
         const built_branch *branch = &built->branches[i];
         outcome of_part = expected_outcome(&part.branches[i], &part_order);
         check_branch_accounts(built, i, &of_part);
+        /* These can be completed by a record that the whole job would have judged otherwise. */
+        operator_kind kind = part.branches[i].first.kind;
+        bool strays = part_order.forced && (kind == COUNT_WINDOW || kind == SESSION);
         for (output_kind output = RESULTS; output < OUTPUT_COUNT; output++) {
             if (branch->sinks[output] != NULL &&
-                !output_agrees(&part.branches[i], output, &expected[i].outputs[output],
+                !output_agrees(&part.branches[i], output,
+                               strays ? NULL : &expected[i].outputs[output],
                                &of_part.outputs[output], &branch->result->outputs[output])) {
                 weir_job_fail(built->job, WEIR_FAILED, "branch %zu differs after a drain", i);
             }

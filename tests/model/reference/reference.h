@@ -34,6 +34,7 @@ typedef struct {
     LIST(weir_time) watermarks; /* After each step of a live job's script. */
     weir_time reached;          /* The latest time of any record or explicit watermark. */
     uint64_t taken[MAX_SOURCES], set_aside[MAX_SOURCES];
+    bool forced;  /* Whether a drain made a guard decide without all its witnesses. */
     bool orderly; /* Whether Weir must keep this order even for a process function. */
 } schedule;
 

@@ -111,6 +111,7 @@ static finding judge_next(simulation *run, size_t split, bool more_may_come)
         return UNDECIDED;
     }
     state->frozen |= witnesses < WEIR_JUMP_WITNESSES && state->draining;
+    run->order.forced |= state->frozen;
     witnesses = witnesses < WEIR_JUMP_WITNESSES ? witnesses : WEIR_JUMP_WITNESSES;
     size_t behind = 0;
     for (size_t i = 1; i <= witnesses; i++) {
