@@ -52,9 +52,14 @@ static struct tally ask_reference(struct bench *bench, const struct trial *trial
 /* Takes a copy of the trial, so that each run starts afresh. */
 static struct outcome run_once(struct trial trial)
 {
-    trial.directory = temporary_directory();
-    struct outcome outcome = engine_of(trial.setup)->run(&trial);
-    remove_directory(trial.directory);
+    const struct setup *setup = trial.setup;
+    if (setup->input != FROM_MEMORY || setup->output != TO_DEFAULT || setup->checkpoint_ms > 0) {
+        trial.directory = temporary_directory();
+    }
+    struct outcome outcome = engine_of(setup)->run(&trial);
+    if (trial.directory) {
+        remove_directory(trial.directory);
+    }
     return outcome;
 }
 

@@ -34,6 +34,13 @@ void *allocate_unshared(size_t count, size_t size)
     return memory;
 }
 
+void *allocate_huge(size_t count, size_t size)
+{
+    void *memory = allocate_unshared(count, size);
+    (void)madvise(memory, count * size, MADV_HUGEPAGE);
+    return memory;
+}
+
 void free_unshared(void *memory, size_t count, size_t size)
 {
     if (memory) {

@@ -9,6 +9,7 @@ void *allocate(size_t count, size_t size);
 
 /* The same, but a child process does not inherit it, so it does not count in the child's peak. */
 void *allocate_unshared(size_t count, size_t size);
+void *allocate_huge(size_t count, size_t size); /* On huge pages too, which an input is not. */
 void free_unshared(void *memory, size_t count, size_t size);
 
 /* Text on the heap, as printf would write it. */

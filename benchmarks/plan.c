@@ -57,7 +57,7 @@ static const char *add_workload(struct plan *plan, const struct family *family,
                 parameter_apply(id, options->sweeps[id].values[row.choices[id]], &row.setup);
             }
         }
-        fit_to_peer(&row.setup);
+        row.was_shortened = shorten_for_peer(&row.setup);
         check_size(options, &row.setup.recipe);
         if (plan->count == MAX_ROWS) {
             errx(EXIT_USAGE, "that makes more than %d rows", MAX_ROWS);

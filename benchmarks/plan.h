@@ -8,6 +8,7 @@ struct row {
     const struct family *family;
     struct setup setup;
     size_t choices[PARAMETER_COUNT]; /* Which of each option's values it has. */
+    bool was_shortened;              /* For a slow peer's sake. */
 
     /* The rows to compare it with, or NULL: tumble with the same options, and the first row of the
      * same workload. Each is this row or an earlier one. */

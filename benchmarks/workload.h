@@ -35,7 +35,7 @@ struct trial {
     const struct dataset *dataset; /* If the input is in memory. */
     void *prepared;                /* What the workload's `prepare` made of that. */
     const struct files *files;     /* If it is not. */
-    char *directory;               /* For what this run writes. */
+    char *directory;               /* For what this run writes, if anything. */
     weir_job *job;
     weir_input *inputs[MAX_SOURCES];
     struct tally tallies[WEIR_MAX_PARALLELISM]; /* One for each task of the sink. */

@@ -53,7 +53,7 @@ static struct place *sort_by_time(const struct dataset *dataset, numbering_fn *n
     }
     turn_counts_into_starts(next, range);
 
-    struct place *places = allocate(event_count(recipe), sizeof *places);
+    struct place *places = allocate_huge(event_count(recipe), sizeof *places);
     for (uint32_t source = 0; source < recipe->sources; source++) {
         size_t count = dataset->sources[source].count;
         int64_t latest = earliest;
@@ -74,19 +74,19 @@ struct reference reference_sort(const struct dataset *dataset, uint64_t keys,
 {
     size_t count = event_count(&dataset->recipe);
     struct place *places = sort_by_time(dataset, numbering);
-    uint32_t *next = allocate_unshared(keys + 1, sizeof *next);
+    uint32_t *next = allocate_huge(keys + 1, sizeof *next);
     for (size_t i = 0; i < count; i++) {
         next[places[i].key_number]++;
     }
     turn_counts_into_starts(next, keys + 1);
 
-    struct sorted_event *sorted = allocate_unshared(count, sizeof *sorted);
+    struct sorted_event *sorted = allocate_huge(count, sizeof *sorted);
     for (const struct place *place = places; place < places + count; place++) {
         struct event event = event_at(dataset, place->source, place->position);
         sorted[next[place->key_number]++] = (struct sorted_event){
             event.ts, 0, (int32_t)event.value, place->behind_ms, place->source, place->position};
     }
-    free(places);
+    free_unshared(places, count, sizeof *places);
 
     struct reference reference = {
         .recipe = dataset->recipe, .events = sorted, .keys = keys, .key_ends = next};

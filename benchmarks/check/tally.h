@@ -40,6 +40,14 @@ static inline void tally_row(struct tally *tally, const struct result *result)
     tally_result(tally, result->key, to_ms(result->window_start), result->count, result->figure);
 }
 
+struct running_count {
+    uint64_t key;
+    int64_t count;
+};
+
+/* As tally_result does, with no window and no figure. */
+void tally_counts(struct tally *tally, const struct running_count *counts, size_t length);
+
 /* The least that shows that every field of every event was read. */
 static inline void tally_fields(struct tally *tally, const struct event *events, size_t count)
 {

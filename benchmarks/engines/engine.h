@@ -25,7 +25,7 @@ const struct engine *engine_of(const struct setup *setup);
 /* Where in the trial's directory its results go, if they go to a file. The caller frees it. */
 char *output_path(const struct trial *trial);
 
-/* Makes the setup smaller if its peer would take minutes over it. */
-void fit_to_peer(struct setup *setup);
+/* Gives the setup fewer events if its peer would take minutes, and says whether it did. */
+bool shorten_for_peer(struct setup *setup);
 
 #endif

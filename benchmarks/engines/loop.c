@@ -260,17 +260,22 @@ static void run_sessions(struct loop *loop)
 
 static void run_counts(struct loop *loop)
 {
-    struct table counts = table_new(2 * sizeof(uint64_t), FIRST_TABLE_BITS);
-    struct tally tally = {0};
+    struct table counts = table_new(sizeof(struct running_count), FIRST_TABLE_BITS);
+    struct running_count results[256];
+    size_t held = 0;
     for (size_t source = 0; source < loop->setup->recipe.sources; source++) {
         const struct event *end = loop->feeds[source].end;
         for (const struct event *next = loop->feeds[source].next; next < end; next++) {
             look_ahead(&counts, next, end);
-            uint64_t *key_and_count = table_find(&counts, next->key);
-            tally_result(&tally, next->key, 0, (int64_t)++key_and_count[1], 0);
+            struct running_count *seen = table_find(&counts, next->key);
+            results[held++] = (struct running_count){next->key, ++seen->count};
+            if (held == sizeof results / sizeof results[0]) {
+                tally_counts(&loop->tally, results, held);
+                held = 0;
+            }
         }
     }
-    loop->tally = tally;
+    tally_counts(&loop->tally, results, held);
     table_free(&counts);
 }
 
@@ -296,7 +301,7 @@ static struct outcome run(struct trial *trial)
 {
     struct loop loop = {.setup = trial->setup};
     bool files = trial->setup->input == FROM_CSV;
-    char *path = output_path(trial);
+    char *path = files ? output_path(trial) : NULL;
     double resident = restart_peak_memory();
     double started = seconds_now();
     if (files && (!(loop.output = fopen(path, "w")) ||

@@ -5,7 +5,6 @@
 
 #include <stdint.h>
 #include <string.h>
-#include <sys/mman.h>
 
 #include "memory.h"
 
@@ -31,8 +30,7 @@ static inline struct table table_new(size_t entry_size, unsigned bits)
     struct table table = {.width = (unsigned)(entry_size / sizeof(uint64_t)),
                           .capacity = 1U << bits,
                           .shift = 64 - bits};
-    table.words = allocate_unshared(table.capacity, entry_size);
-    (void)madvise(table.words, table.capacity * entry_size, MADV_HUGEPAGE);
+    table.words = allocate_huge(table.capacity, entry_size);
     for (size_t slot = 0; slot < table.capacity; slot++) {
         table.words[slot * table.width] = NO_KEY;
     }

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/param.h>
 
 #include "engine.h"
 #include "memory.h"
@@ -11,11 +10,14 @@
 /* Flink's sessions are slow enough that the usual comparison would take minutes. */
 #define MOST_FLINK_SESSION_EVENTS 4000000
 
-void fit_to_peer(struct setup *setup)
+bool shorten_for_peer(struct setup *setup)
 {
-    if (setup->runner == FLINK && setup->shape.gap_ms > 0) {
-        setup->recipe.events = MIN(setup->recipe.events, MOST_FLINK_SESSION_EVENTS);
+    bool too_long = setup->runner == FLINK && setup->shape.gap_ms > 0 &&
+                    setup->recipe.events > MOST_FLINK_SESSION_EVENTS;
+    if (too_long) {
+        setup->recipe.events = MOST_FLINK_SESSION_EVENTS;
     }
+    return too_long;
 }
 
 static struct outcome run(struct trial *trial)

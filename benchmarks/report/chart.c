@@ -96,6 +96,9 @@ static void put_label(const struct chart *chart, const struct row *row)
         }
         separator = ", ";
     }
+    if (chart->is_sweep && row->was_shortened) {
+        fprintf(chart->file, ", on %g M events", (double)row_events(row) / 1e6);
+    }
     if (!chart->is_sweep) {
         fputs(row->setup.workload->name, chart->file);
     }

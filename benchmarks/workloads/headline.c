@@ -1,10 +1,6 @@
 /* The workloads on which Weir is compared with its peers. */
 #include "stages.h"
 
-struct running_count {
-    uint64_t key;
-    int64_t count;
-};
 WEIR_TYPE(running_count_type, struct running_count, WEIR_FIELD(struct running_count, key),
           WEIR_FIELD(struct running_count, count));
 
@@ -20,12 +16,11 @@ static void count_events(weir_context *context, const void *records, void *const
     }
 }
 
-static void tally_counts(weir_context *context, const void *records, size_t count, void *trial)
+static void tally_running_counts(weir_context *context, const void *records, size_t count,
+                                 void *trial)
 {
     struct tally tally = {0};
-    for (const struct running_count *result = records; count > 0; result++, count--) {
-        tally_result(&tally, result->key, 0, result->count, 0);
-    }
+    tally_counts(&tally, records, count);
     add_tally(context, trial, tally);
 }
 
@@ -33,7 +28,7 @@ static void build_keyed(struct trial *trial)
 {
     weir_stream *keyed = weir_key_by(from_events(trial), "key");
     to_tally(trial, weir_process(keyed, &running_count_type, sizeof(int64_t), count_events, NULL),
-             tally_counts);
+             tally_running_counts);
 }
 
 static void measure_counts(const struct span *all, struct tally *tally)

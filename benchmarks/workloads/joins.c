@@ -60,9 +60,9 @@ static void measure_all_pairs(const struct span *window, struct tally *tally)
 /* clang-format off */
 const struct workload join_workloads[] = {
     {"interval-join", "pairs within 500 ms of each other, for 100,000 keys",
-     .recipe.keys = 100000, .build = build_interval_join, .measure = measure_near_pairs},
+     MANY_KEYS, .build = build_interval_join, .measure = measure_near_pairs},
     {"window-join", "pairs in the same tumbling window of 1 s, for 100,000 keys",
-     .recipe.keys = 100000, .shape = TUMBLING(1000), .build = build_window_join,
+     MANY_KEYS, .shape = TUMBLING(1000), .build = build_window_join,
      .measure = measure_all_pairs},
     {0},
 };

@@ -67,10 +67,10 @@ static void measure_ranks(const struct span *all, struct tally *tally)
 /* clang-format off */
 const struct workload process_workloads[] = {
     {"timers", "every event resets its key's timer, which reports after 2 s of silence",
-     .recipe.keys = 100000, .build = build_timers, .measure = measure_share,
+     MANY_KEYS, .build = build_timers, .measure = measure_share,
      .timing_decides_results = true},
     {"ordered", "keyed, with each key's events delivered in event-time order",
-     .recipe.keys = 100000, .build = build_ordered, .measure = measure_ranks},
+     MANY_KEYS, .build = build_ordered, .measure = measure_ranks},
     {0},
 };
 /* clang-format on */

@@ -75,6 +75,9 @@ void build_sum(struct trial *trial);
 /* The windows of tumble, on which most workloads are variations. */
 #define TUMBLE .shape = TUMBLING(1000)
 
+/* The keys of session and keyed, with fewer events, for the slower workloads. */
+#define MANY_KEYS .recipe = {.events = 4000000, .keys = 100000}
+
 #define RUN "run FILES --output-time=ms "
 #define RUN_WINDOW RUN "--time=ts --time-unit=ms BOUND WINDOW "
 #define RUN_BY_KEY(aggregates) RUN_WINDOW "--key=key --agg=count," aggregates

@@ -123,10 +123,10 @@ const struct workload window_workloads[] = {
     {"fine-slide", "100 keys in windows of 36 s that slide by 1/3600 of that",
      .recipe.keys = 100, .shape = {.size_ms = 36000, .slide_ms = 10}, SUM},
     {"tiny-windows", "windows of 1 ms, in which each of 200 keys has one record",
-     .recipe = {.keys = 1000000, .key_pattern = KEYS_IN_TURN}, .shape = TUMBLING(1),
-     SUM},
+     .recipe = {.events = 4000000, .keys = 1000000, .key_pattern = KEYS_IN_TURN},
+     .shape = TUMBLING(1), SUM},
     {"sparse-windows", "windows of 1 ms, with about one record each in all",
-     .recipe = {.events = 2000000, .per_second = 1000}, .shape = TUMBLING(1), SUM},
+     .recipe = {.events = 1000000, .per_second = 1000}, .shape = TUMBLING(1), SUM},
     {0},
 };
 /* clang-format on */
