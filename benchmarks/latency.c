@@ -179,7 +179,8 @@ static int compare_delays(const void *a, const void *b)
 /* The delay in microseconds that only one sample in `odds` exceeds. */
 static double percentile(const int64_t *sorted, size_t count, size_t odds)
 {
-    return count / odds < LEAST_TAIL ? NAN : (double)sorted[count - 1 - count / odds] / 1e3;
+    size_t tail = count / odds;
+    return tail < LEAST_TAIL ? NAN : (double)sorted[count - 1 - tail] / 1e3;
 }
 
 static struct line summarise(const struct experiment *experiment)
