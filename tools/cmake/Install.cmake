@@ -18,12 +18,11 @@ function(weir_install_component name description requires)
 endfunction()
 
 weir_install_component(core "${PROJECT_DESCRIPTION}" "")
-install(DIRECTORY include/weir TYPE INCLUDE REGEX "/(formats|kafka|messages|text)\\.h$" EXCLUDE)
+# weir.h includes the formats' headers, whether or not those are built.
+install(DIRECTORY include/weir TYPE INCLUDE PATTERN kafka.h EXCLUDE)
 
 if(WEIR_BUILD_FORMATS)
     weir_install_component(formats "Files and sockets for Weir" "weir = ${PROJECT_VERSION}")
-    install(FILES include/weir/formats.h include/weir/messages.h include/weir/text.h
-        DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/weir)
 endif()
 
 if(WEIR_BUILD_KAFKA)
