@@ -26,7 +26,7 @@ int main(int argc, char **argv)
 
     weir_stream *visits = weir_from_socket(job, &visit_type, argc > 1 ? argv[1] : "localhost:9000");
     weir_set_delimiter(visits, ':');
-    weir_set_columns(visits, "name,time");
+    weir_set_headerless(visits, "name,time");
     weir_set_event_time(visits, "time", weir_seconds(3));
     weir_on_watermark(visits, show_watermark, NULL);
 

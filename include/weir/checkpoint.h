@@ -22,30 +22,28 @@ WEIR_API void weir_job_set_checkpoints(weir_job *job, const char *directory,
 WEIR_API bool weir_job_has_checkpoints(const weir_job *job);
 
 /* Asks for a checkpoint as soon as possible. Safe in any thread or signal handler. */
-WEIR_API void weir_job_checkpoint(weir_job *job);
+WEIR_API void weir_job_request_checkpoint(weir_job *job);
 
 /* Checkpoints are numbered from 1, through all runs of the job. Each figure is 0 until there is
  * one. */
 typedef enum {
     WEIR_CHECKPOINT_RESUMED,       /* The number of the one that this run started from. */
-    WEIR_CHECKPOINT_FINISHED,      /* 1 if the job had finished by then, so that this run does
-                                    * nothing. */
+    WEIR_CHECKPOINT_FINISHED,      /* 1 if the job had finished by then, and so does nothing. */
     WEIR_CHECKPOINT_LATEST,        /* The number of the latest that is safely on disk. */
     WEIR_CHECKPOINT_BYTES,         /* Its size. */
-    WEIR_CHECKPOINT_LONGEST_PAUSE, /* The most nanoseconds that a task has spent on saving at
-                                    * once. */
-} weir_checkpoint_figure;
+    WEIR_CHECKPOINT_LONGEST_PAUSE, /* The most nanoseconds that a task has taken to save. */
+} weir_checkpoint_stat_kind;
 
 /* From WEIR_JOB_STARTING on. Any thread may ask. */
-WEIR_API uint64_t weir_checkpoint_stat(const weir_job *job, weir_checkpoint_figure figure);
+WEIR_API uint64_t weir_checkpoint_stat(const weir_job *job, weir_checkpoint_stat_kind figure);
 
 /* Says which damaged checkpoints were passed over for an earlier one, or is "". */
 WEIR_API const char *weir_checkpoint_notice(const weir_job *job);
 
-/* Adds a line to the description by which a checkpoint is known to be of this job: a path, an
+/* Adds a line to the identity by which a checkpoint is known to be of this job: a path, an
  * option, or a version of your own code. The graph, its types and its settings are there
  * already. */
-WEIR_API void weir_describe(weir_stream *stream, const char *format, ...) WEIR_PRINTF(2);
+WEIR_API void weir_add_identity(weir_stream *stream, const char *format, ...) WEIR_PRINTF(2);
 
 /* Refuses the job if it has checkpoints, because this operator cannot take part, for `reason`. */
 WEIR_API void weir_forbid_checkpoints(weir_stream *stream, const char *reason);
@@ -80,16 +78,16 @@ typedef void weir_save_fn(weir_context *context, uint64_t number, void *user);
 WEIR_API void weir_on_save(weir_stream *stream, weir_save_fn *save);
 
 /* In that hook: adds bytes to the task's saved state. */
-WEIR_API void weir_save(weir_context *context, const void *bytes, size_t size);
+WEIR_API void weir_save_state(weir_context *context, const void *bytes, size_t size);
 
 /* From WEIR_JOB_STARTING on: what each task saved in the checkpoint that the job resumes from.
  * There are as many as the operator had tasks then, and none in a first run. The bytes may be
  * unaligned. */
-WEIR_API size_t weir_saved_count(const weir_stream *stream);
-WEIR_API weir_str weir_saved(const weir_stream *stream, size_t task);
+WEIR_API size_t weir_saved_tasks(const weir_stream *stream);
+WEIR_API weir_str weir_saved_state(const weir_stream *stream, size_t task);
 
 /* The time to commit is WEIR_JOB_CHECKPOINTED, of weir_job_on. A crash can come just before it, so
- * commit at WEIR_JOB_STARTING too, whatever weir_saved says was prepared. */
+ * commit at WEIR_JOB_STARTING too, whatever weir_saved_state says was prepared. */
 
 WEIR_END_DECLS
 

@@ -45,9 +45,9 @@ WEIR_API unsigned weir_listener_port(const weir_stream *source);
 
 WEIR_API bool weir_is_live(const weir_stream *source);
 
-/* The share of the source's bytes that has been read, or -1 if their number is not known. Any
+/* The fraction of the source's bytes that has been read, or -1 if their number is not known. Any
  * thread may call. */
-WEIR_API double weir_share_read(const weir_stream *source);
+WEIR_API double weir_fraction_read(const weir_stream *source);
 
 /* Once the job has ended: whether it stopped before the end of the source's files. */
 WEIR_API bool weir_was_cut_short(const weir_stream *source);
@@ -59,7 +59,7 @@ WEIR_API void weir_set_column(weir_stream *source, const char *field, const char
 
 /* The input has no header. Its columns have these names, as in "name,time", or with NULL are
  * called "1", "2" and so on. */
-WEIR_API void weir_set_columns(weir_stream *source, const char *names);
+WEIR_API void weir_set_headerless(weir_stream *source, const char *names);
 
 /* The input's encoding, as iconv names it. By default, UTF-8. */
 WEIR_API void weir_set_encoding(weir_stream *source, const char *encoding);
@@ -103,7 +103,7 @@ WEIR_API weir_format weir_sink_format(const weir_stream *sink);
 
 /* The table, should the format be SQLite. By default, "results". Sinks may share a database if
  * their tables differ, and all or none are incremental. */
-WEIR_API void weir_set_table(weir_stream *sink, const char *name);
+WEIR_API void weir_set_sqlite_table(weir_stream *sink, const char *name);
 
 /* For a job that runs for long: results can be read as they come, and outlast a failure. If an
  * earlier file holds anything, they go to PATH.partial until the job succeeds. */
@@ -157,9 +157,8 @@ WEIR_API void weir_set_rows_of(weir_stream *sink, weir_stream *source);
 /* ---- Where a row came from ---- */
 
 typedef struct {
-    int64_t line; /* On which the row starts, from 1. */
-    uint64_t
-        input; /* Files are numbered from 0 as their splits are, and connections as they come. */
+    int64_t line;   /* On which the row starts, from 1. */
+    uint64_t input; /* From 0: files as their splits are numbered, and connections as they come. */
 } weir_place;
 
 #define WEIR_PLACE_LINE "(line)"
@@ -169,9 +168,9 @@ typedef struct {
  * offset. */
 WEIR_API size_t weir_type_add_place(weir_type *type);
 
-/* For a source whose type has a place: the path or peer of an input, or NULL if there have not been
- * that many. It lasts as long as the job. Any thread may call. */
-WEIR_API const char *weir_input_name(const weir_stream *source, uint64_t input);
+/* For a source whose type has a place: the path or peer of a place's input, or NULL if there have
+ * not been that many. It lasts as long as the job. Any thread may call. */
+WEIR_API const char *weir_place_name(const weir_stream *source, uint64_t input);
 
 WEIR_END_DECLS
 

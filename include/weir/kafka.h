@@ -17,10 +17,10 @@ WEIR_BEGIN_DECLS
 typedef void weir_kafka_notice_fn(const char *text, void *user);
 
 typedef struct {
-    const char *properties; /* A file of librdkafka's properties, a NAME=VALUE on each line. */
+    const char *properties_file; /* Of librdkafka's, with a NAME=VALUE on each line. */
     weir_kafka_notice_fn *notice;
     void *user;
-} weir_kafka_client;
+} weir_kafka_client_options;
 
 /* This process is `number`, from 1, of `count` that run the same job. Zeroed, it is alone. */
 typedef struct {
@@ -51,7 +51,7 @@ typedef enum {
 } weir_kafka_watermarks;
 
 typedef struct {
-    weir_kafka_client client;
+    weir_kafka_client_options client;
     bool from_end;  /* Without a checkpoint, skips what the topic holds as the job starts. */
     bool until_end; /* Replays the topic up to where it ends as the job starts. Or else is live. */
     const char *timestamp_field; /* A WEIR_TIME field to fill with the message's timestamp. */
@@ -75,7 +75,7 @@ WEIR_API weir_stream *weir_from_kafka(weir_job *job, const weir_type *type, cons
 /* ---- Sinks ---- */
 
 typedef struct {
-    weir_kafka_client client;
+    weir_kafka_client_options client;
     weir_format format; /* CSV, TSV or, by default, JSON. */
     const char *key;    /* The fields whose text, with commas between, is the message's key. */
 

@@ -11,8 +11,8 @@ WEIR_BEGIN_DECLS
 
 /* ---- Reading ---- */
 
-/* As weir_from_callback. A message is a JSON object in UTF-8 or, after weir_set_columns with their
- * names, a row of CSV. Nothing is guessed: the delimiter is a comma unless it is set. */
+/* As weir_from_callback. A message is a JSON object in UTF-8 or, after weir_set_headerless with
+ * their names, a row of CSV. Nothing is guessed: the delimiter is a comma unless it is set. */
 WEIR_API weir_stream *weir_from_messages(weir_job *job, const weir_type *type,
                                          weir_source_mode mode, size_t splits, weir_read_fn *read,
                                          void *user);

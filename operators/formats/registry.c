@@ -204,7 +204,7 @@ void weir_set_delimiter(weir_stream *stream, char delimiter)
                       "a delimiter is an ASCII character other than a quote, a line end or NUL");
     }
     endpoint->delimiter = delimiter;
-    weir_describe(stream, "delimiter %c", delimiter);
+    weir_add_identity(stream, "delimiter %c", delimiter);
 }
 
 void weir_set_time_unit(weir_stream *stream, weir_unit unit)
@@ -219,7 +219,7 @@ void weir_set_time_unit(weir_stream *stream, weir_unit unit)
     }
     endpoint->has_time_unit = true;
     endpoint->time_unit = unit;
-    weir_describe(stream, "times in units of %d ns", (int)unit);
+    weir_add_identity(stream, "times in units of %d ns", (int)unit);
 }
 
 void weir_set_untyped(weir_stream *stream, const char *field)
@@ -228,7 +228,7 @@ void weir_set_untyped(weir_stream *stream, const char *field)
     size_t index = endpoint ? endpoint_field(endpoint, field, __func__) : SIZE_MAX;
     if (index != SIZE_MAX) {
         endpoint->untyped[index] = true;
-        weir_describe(stream, "field %s is untyped", field);
+        weir_add_identity(stream, "field %s is untyped", field);
     }
 }
 

@@ -9,14 +9,14 @@
 
 static inline void save_number(weir_context *context, uint64_t number)
 {
-    weir_save(context, &number, sizeof number);
+    weir_save_state(context, &number, sizeof number);
 }
 
 static inline void save_text(weir_context *context, weir_str text)
 {
     save_number(context, text.data ? text.length + 1 : 0);
     if (text.length > 0) {
-        weir_save(context, text.data, text.length);
+        weir_save_state(context, text.data, text.length);
     }
 }
 

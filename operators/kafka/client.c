@@ -261,7 +261,7 @@ static bool join_other_clients(struct client *client)
 }
 
 bool client_open(struct client *client, weir_job *job, rd_kafka_type_t type, const char *url,
-                 const weir_kafka_client *options, const struct property *properties)
+                 const weir_kafka_client_options *options, const struct property *properties)
 {
     *client = (struct client){.job = job,
                               .notice = options->notice,
@@ -273,7 +273,7 @@ bool client_open(struct client *client, weir_job *job, rd_kafka_type_t type, con
     }
     char complaint[CLIENT_TEXT_SIZE] = "";
     rd_kafka_conf_t *conf = rd_kafka_conf_new();
-    if (configure(client, conf, brokers, options->properties, properties)) {
+    if (configure(client, conf, brokers, options->properties_file, properties)) {
         client->handle = rd_kafka_new(type, conf, complaint, sizeof complaint);
     }
     if (!client->handle) {

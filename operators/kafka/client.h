@@ -44,7 +44,7 @@ struct property {
 /* Connects, and learns how many partitions the topic has. Even if this fails, it is
  * closed as the job is freed, after the hooks that were registered before. */
 bool client_open(struct client *client, weir_job *job, rd_kafka_type_t type, const char *url,
-                 const weir_kafka_client *options, const struct property *properties);
+                 const weir_kafka_client_options *options, const struct property *properties);
 
 /* Fails the job with the URL and a message that has no secrets in it. Returns false. */
 bool client_fail(const struct client *client, weir_status status, const char *format, ...)

@@ -185,14 +185,14 @@ static void save_sink(weir_context *context, uint64_t number, void *user)
     (void)number;
     const struct sink *sink = user;
     settle(context, user);
-    weir_save(context, &sink->has_said_ended, sizeof sink->has_said_ended);
+    weir_save_state(context, &sink->has_said_ended, sizeof sink->has_said_ended);
 }
 
 /* The first mark tells readers how many writers to wait for, so it comes before any record. */
 static void open_sink(weir_context *context, void *user)
 {
     struct sink *sink = user;
-    weir_str saved = weir_saved(sink->stream, 0);
+    weir_str saved = weir_saved_state(sink->stream, 0);
     sink->has_said_ended = saved.length > 0 && saved.data[0];
     if (sink->sends_marks && !sink->has_said_ended) {
         send_mark(sink, NO_PROGRESS);
@@ -239,10 +239,10 @@ weir_stream *weir_to_kafka(weir_stream *stream, const char *url,
     weir_on_open(sink->stream, open_sink);
     weir_on_save(sink->stream, save_sink);
     weir_on_close(sink->stream, close_sink);
-    weir_describe(sink->stream, "writes topic %s", sink->client.topic_name);
+    weir_add_identity(sink->stream, "writes topic %s", sink->client.topic_name);
     if (sink->sends_marks) {
-        weir_describe(sink->stream, "with watermarks, as writer %u/%u", sink->writer.number,
-                      sink->writer.count);
+        weir_add_identity(sink->stream, "with watermarks, as writer %u/%u", sink->writer.number,
+                          sink->writer.count);
         weir_on_watermark(sink->stream, note_watermark, sink);
     }
     return sink->stream;

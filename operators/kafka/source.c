@@ -51,15 +51,16 @@ static void save_ranges(weir_context *context, uint64_t number, void *user)
     if (weir_task_index(context) != 0) {
         return;
     }
-    weir_save(context, &source->client.partition_count, sizeof(int32_t));
+    weir_save_state(context, &source->client.partition_count, sizeof(int32_t));
     for (size_t split = 0; split < source->first_split_count; split++) {
-        weir_save(context, &atomic_load(&source->partitions[split])->range, sizeof(struct range));
+        weir_save_state(context, &atomic_load(&source->partitions[split])->range,
+                        sizeof(struct range));
     }
 }
 
 static void resume(struct source *source)
 {
-    weir_str saved = weir_saved(source->stream, 0);
+    weir_str saved = weir_saved_state(source->stream, 0);
     int32_t earlier_count = 0;
     memcpy(&earlier_count, saved.data, sizeof earlier_count);
     const char *ranges = saved.data + sizeof earlier_count;
@@ -103,7 +104,7 @@ static void begin(struct source *source)
     free(room);
     /* Until there is one, a restart would begin at a later end. */
     if (options->from_end && weir_job_has_checkpoints(client->job)) {
-        weir_job_checkpoint(client->job);
+        weir_job_request_checkpoint(client->job);
     }
 }
 
@@ -113,7 +114,7 @@ static void start_source(weir_job *job, void *user)
     struct source *source = user;
     struct client *client = &source->client;
     if (client_is_wanted(client)) {
-        (weir_saved_count(source->stream) > 0 ? resume : begin)(source);
+        (weir_saved_tasks(source->stream) > 0 ? resume : begin)(source);
     }
     if (client_is_wanted(client) && source->key.count > 0) {
         placement_start(&source->placement, client, source->options.instance,
@@ -196,13 +197,13 @@ static void configure_stream(struct source *source)
     weir_stream *stream = source->stream;
     weir_set_name(stream, source->client.topic_name);
     weir_on_save(stream, save_ranges);
-    weir_describe(stream, "reads topic %s as instance %u/%u%s%s", source->client.topic_name,
-                  options->instance.number, options->instance.count,
-                  options->timestamp_field ? ", with timestamps" : "",
-                  source_follows_writers(source) ? ", following its writers" : "");
+    weir_add_identity(stream, "reads topic %s as instance %u/%u%s%s", source->client.topic_name,
+                      options->instance.number, options->instance.count,
+                      options->timestamp_field ? ", with timestamps" : "",
+                      source_follows_writers(source) ? ", following its writers" : "");
     /* Offsets mean nothing in another cluster's topic of the same name. */
-    weir_describe(stream, "in cluster %s",
-                  source->client.cluster ? source->client.cluster : "unknown");
+    weir_add_identity(stream, "in cluster %s",
+                      source->client.cluster ? source->client.cluster : "unknown");
     if (options->timestamp_field) {
         weir_omit_field(stream, options->timestamp_field);
     }

@@ -37,7 +37,7 @@ void node_describe(struct node *node, const char *format, ...)
     va_end(arguments);
 }
 
-void weir_describe(weir_stream *stream, const char *format, ...)
+void weir_add_identity(weir_stream *stream, const char *format, ...)
 {
     struct node *node = node_of(stream, NULL, __func__);
     if (node) {

@@ -134,14 +134,14 @@ static const struct saved_node *saved_for(const weir_stream *stream)
     return stream && stream->tap_count == 1 ? stream->taps[0].node->saved : NULL;
 }
 
-size_t weir_saved_count(const weir_stream *stream)
+size_t weir_saved_tasks(const weir_stream *stream)
 {
     return saved_for(stream) ? saved_for(stream)->count : 0;
 }
 
-weir_str weir_saved(const weir_stream *stream, size_t task)
+weir_str weir_saved_state(const weir_stream *stream, size_t task)
 {
-    for (size_t i = 0; i < weir_saved_count(stream); i++) {
+    for (size_t i = 0; i < weir_saved_tasks(stream); i++) {
         if (saved_for(stream)->parts[i].task == task) {
             return saved_for(stream)->parts[i].user;
         }

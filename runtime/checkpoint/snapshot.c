@@ -13,7 +13,7 @@ void weir_on_save(weir_stream *stream, weir_save_fn *save)
     }
 }
 
-void weir_save(weir_context *context, const void *bytes, size_t size)
+void weir_save_state(weir_context *context, const void *bytes, size_t size)
 {
     if (context->saving) {
         archive_try_put(context->saving, bytes, size);

@@ -161,7 +161,7 @@ bool weir_job_has_checkpoints(const weir_job *job)
     return job && job->checkpoints;
 }
 
-void weir_job_checkpoint(weir_job *job)
+void weir_job_request_checkpoint(weir_job *job)
 {
     if (weir_job_has_checkpoints(job)) {
         atomic_store(&job->checkpoints->wanted, true);
@@ -169,7 +169,7 @@ void weir_job_checkpoint(weir_job *job)
     }
 }
 
-uint64_t weir_checkpoint_stat(const weir_job *job, weir_checkpoint_figure figure)
+uint64_t weir_checkpoint_stat(const weir_job *job, weir_checkpoint_stat_kind figure)
 {
     bool known = weir_job_has_checkpoints(job) && (unsigned)figure <= WEIR_CHECKPOINT_LONGEST_PAUSE;
     return known ? atomic_load(&job->checkpoints->figures[figure]) : 0;

@@ -20,7 +20,7 @@ static void prepare(weir_context *context, uint64_t number, void *user)
     ck_assert_uint_lt(number, LENGTH(store.prepared));
     store.prepared[number] += committer->open;
     committer->open = 0;
-    weir_save(context, &number, sizeof number);
+    weir_save_state(context, &number, sizeof number);
 }
 
 static void commit_up_to(uint64_t number)
@@ -35,19 +35,19 @@ static void commit(weir_job *running, void *user)
 {
     (void)user;
     commit_up_to(weir_checkpoint_stat(running, WEIR_CHECKPOINT_LATEST));
-    weir_job_checkpoint(running);
+    weir_job_request_checkpoint(running);
 }
 
 static void recover(weir_job *starting, void *user)
 {
     const struct committer *committer = user;
     uint64_t number = 0;
-    if (weir_saved_count(committer->sink) > 0) {
-        memcpy(&number, weir_saved(committer->sink, 0).data, sizeof number);
+    if (weir_saved_tasks(committer->sink) > 0) {
+        memcpy(&number, weir_saved_state(committer->sink, 0).data, sizeof number);
     }
     commit_up_to(number);
     memset(store.prepared, 0, sizeof store.prepared);
-    weir_job_checkpoint(starting);
+    weir_job_request_checkpoint(starting);
 }
 
 enum { READINGS = 1000 };
@@ -98,8 +98,8 @@ static void add_in_task(weir_context *context, const void *records, size_t count
 static void save_task_sum(weir_context *context, uint64_t number, void *user)
 {
     (void)number;
-    weir_save(context, "!", 1);
-    weir_save(context, (int64_t *)user + weir_task_index(context), sizeof(int64_t));
+    weir_save_state(context, "!", 1);
+    weir_save_state(context, (int64_t *)user + weir_task_index(context), sizeof(int64_t));
 }
 
 static weir_stream *start_summing(size_t workers)
@@ -115,7 +115,7 @@ static weir_stream *start_summing(size_t workers)
 
 TEST(a_run_is_given_what_each_old_task_saved_even_one_that_had_ended)
 {
-    ck_assert_uint_eq(weir_saved_count(start_summing(3)), 0);
+    ck_assert_uint_eq(weir_saved_tasks(start_summing(3)), 0);
     push(0, "9 a 10");
     push(1, "5 a 11");
     push(2, "1 a 12");
@@ -124,14 +124,14 @@ TEST(a_run_is_given_what_each_old_task_saved_even_one_that_had_ended)
     take_checkpoint();
 
     weir_stream *sink = start_summing(1);
-    ck_assert_uint_eq(weir_saved_count(sink), 3);
+    ck_assert_uint_eq(weir_saved_tasks(sink), 3);
     for (size_t task = 0; task < 3; task++) {
         int64_t sum = 0;
-        ck_assert_uint_eq(weir_saved(sink, task).length, 1 + sizeof sum);
-        memcpy(&sum, weir_saved(sink, task).data + 1, sizeof sum);
+        ck_assert_uint_eq(weir_saved_state(sink, task).length, 1 + sizeof sum);
+        memcpy(&sum, weir_saved_state(sink, task).data + 1, sizeof sum);
         ck_assert_int_eq(sum, 10 + (int64_t)task);
     }
-    ck_assert_ptr_null(weir_saved(sink, 3).data);
+    ck_assert_ptr_null(weir_saved_state(sink, 3).data);
 }
 
 static void fail_to_save(weir_context *context, uint64_t number, void *user)
@@ -148,7 +148,7 @@ TEST(a_save_hook_that_fails_abandons_the_checkpoint)
     weir_on_save(weir_to_callback(live(1, weir_seconds(0)), sum_values, NULL), fail_to_save);
     start();
     take_checkpoint();
-    weir_job_checkpoint(job);
+    weir_job_request_checkpoint(job);
     ck_assert_int_eq(weir_driver_settle(job), WEIR_FAILED);
     expect_error(WEIR_FAILED, "cannot prepare");
     ck_assert_str_eq(directory_names(), "checkpoint-0000000001");
@@ -174,7 +174,7 @@ TEST(the_longest_pause_is_reported)
 static void save_out_of_turn(weir_context *context, const void *records, size_t count, void *user)
 {
     (void)user;
-    weir_save(context, records, count);
+    weir_save_state(context, records, count);
 }
 
 TEST(saving_outside_the_hook_is_an_error)
@@ -183,5 +183,5 @@ TEST(saving_outside_the_hook_is_an_error)
     weir_to_callback(untimed("1 a"), save_out_of_turn, NULL);
     start();
     ck_assert_int_ne(weir_job_wait(job), WEIR_OK);
-    expect_error(weir_job_status(job), "weir_save", "weir_on_save");
+    expect_error(weir_job_status(job), "weir_save_state", "weir_on_save");
 }

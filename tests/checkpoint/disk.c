@@ -93,7 +93,7 @@ static weir_read_result read_slowly(weir_context *context, size_t split, void *u
 static void ask_for_another(weir_job *running, void *user)
 {
     (void)user;
-    weir_job_checkpoint(running);
+    weir_job_request_checkpoint(running);
 }
 
 static weir_stream *build(size_t workers)
@@ -117,7 +117,7 @@ static long run_steps(size_t workers, long steps, struct disk behaviour)
     build(workers);
     weir_job_on(job, WEIR_JOB_CHECKPOINTED, ask_for_another, NULL);
     start();
-    weir_job_checkpoint(job);
+    weir_job_request_checkpoint(job);
     disk = behaviour;
     for (; steps > 0 && weir_job_running(job); steps--) {
         disk.watching = true;

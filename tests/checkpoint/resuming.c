@@ -246,7 +246,7 @@ TEST(a_replay_is_not_paced_by_a_task_whose_splits_had_ended)
         record_tens(source);
         start();
         settle();
-        weir_job_checkpoint(job);
+        weir_job_request_checkpoint(job);
         settle();
         expect_figure(WEIR_CHECKPOINT_RESUMED, run);
     }
@@ -292,11 +292,11 @@ TEST(a_job_without_checkpoints_has_no_figures)
 {
     weir_stream *sink = weir_to_callback(untimed("1 a"), sum_values, &(int64_t){0});
     weir_forbid_checkpoints(sink, "it cannot");
-    weir_job_checkpoint(job);
+    weir_job_request_checkpoint(job);
     run();
     ck_assert(!weir_job_has_checkpoints(job));
     expect_figure(WEIR_CHECKPOINT_LATEST, 0);
-    ck_assert_uint_eq(weir_saved_count(sink), 0);
+    ck_assert_uint_eq(weir_saved_tasks(sink), 0);
     ck_assert_str_eq(weir_checkpoint_notice(job), "");
 }
 

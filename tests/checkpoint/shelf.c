@@ -195,7 +195,7 @@ static void build_others(weir_stream *source, enum change change)
         weir_set_event_time_order(process);
         weir_discard(weir_side(process, WEIR_LATE));
     }
-    weir_describe(process, "version %d", 1 + (change == VERSION));
+    weir_add_identity(process, "version %d", 1 + (change == VERSION));
 }
 
 static weir_stream *build_changed(size_t workers, enum change change)

@@ -121,7 +121,7 @@ void begin_run(size_t workers)
 void take_checkpoint(void)
 {
     uint64_t before = weir_checkpoint_stat(job, WEIR_CHECKPOINT_LATEST);
-    weir_job_checkpoint(job);
+    weir_job_request_checkpoint(job);
     settle();
     ck_assert_uint_gt(weir_checkpoint_stat(job, WEIR_CHECKPOINT_LATEST), before);
 }
@@ -149,14 +149,14 @@ static void save_length(weir_context *context, uint64_t number, void *user)
 {
     (void)number;
     const uint64_t length = ((const struct ledger *)user)->length;
-    weir_save(context, &length, sizeof length);
+    weir_save_state(context, &length, sizeof length);
 }
 
 static void restore_length(weir_job *starting, void *user)
 {
     (void)starting;
     struct ledger *ledger = user;
-    weir_str saved = weir_saved(ledger->sink, 0);
+    weir_str saved = weir_saved_state(ledger->sink, 0);
     uint64_t length = 0;
     if (saved.data != NULL) {
         ck_assert_uint_eq(saved.length, sizeof length);

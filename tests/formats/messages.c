@@ -91,7 +91,7 @@ START_TEST(a_csv_row_never_spans_messages_or_shares_one)
 {
     send_post((const char *[]){"1,a\n2,b", ",", "3,\"c", "d\"", "4,\"e\nf\"\r\n", "5,g", NULL},
               WEIR_AUTO_FORMAT);
-    weir_set_columns(post.source, "size,name");
+    weir_set_headerless(post.source, "size,name");
     run_job();
     assert_log("0 bad\n1 blank\n2 bad\n3 bad\n{\"place\":4,\"name\":\"e\\nf\",\"size\":4}\n"
                "{\"place\":5,\"name\":\"g\",\"size\":5}\n");
@@ -103,7 +103,7 @@ START_TEST(csv_messages_need_the_names_of_their_columns)
     send_post((const char *[]){"1,a", NULL}, WEIR_CSV);
     weir_set_format(post.source, WEIR_CSV);
     if (_i == 1) {
-        weir_set_columns(post.source, "size,nmae");
+        weir_set_headerless(post.source, "size,nmae");
     }
     assert_job_fails(WEIR_INVALID, _i == 1 ? "no column \"name\"" : "must name their columns");
 }

@@ -119,7 +119,7 @@ START_TEST(a_number_counts_the_unit_of_its_field_unless_told_otherwise)
     size_t count = 0;
     const reading *readings = weir_collected(sink, &count);
     ck_assert(count == 1 && readings[0].time == expected[_i] && readings[0].value == 5);
-    ck_assert(weir_share_read(source) == 1);
+    ck_assert(weir_fraction_read(source) == 1);
 }
 END_TEST
 

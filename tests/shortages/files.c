@@ -95,7 +95,7 @@ static weir_stream *checkpointed(void)
 {
     weir_job_set_checkpoints(job, "state", weir_hours(1));
     weir_stream *window = from_csv();
-    weir_job_checkpoint(job);
+    weir_job_request_checkpoint(job);
     return window;
 }
 

@@ -187,7 +187,7 @@ weir_stream *plan_file(const struct report *report, weir_stream *stream, const c
         return topic_write_aside(report->options, stream, path);
     }
     weir_stream *sink = weir_to_file(stream, path, format);
-    weir_set_table(sink, table);
+    weir_set_sqlite_table(sink, table);
     if (weir_is_live(report->source)) {
         weir_set_incremental(sink);
     }

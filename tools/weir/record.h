@@ -16,7 +16,6 @@ struct record {
     weir_job *job;
     weir_type *type;
     struct record_field *fields;
-    size_t row_offset;
     const char *keys; /* The fields of --key, as weir_key_by takes them, or NULL. */
 };
 

@@ -196,7 +196,7 @@ static void draw_status(const struct report *report, uint64_t rows, double rate)
     if (!text) {
         return;
     }
-    double share = weir_share_read(report->source);
+    double share = weir_fraction_read(report->source);
     if (share >= 0) {
         fprintf(text, "%3d%%  ", (int)(100 * share));
     }

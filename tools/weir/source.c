@@ -29,7 +29,7 @@ static void describe_text(weir_job *job, char *const *text, weir_stream *source)
         weir_set_delimiter(source, value_character(job, OPTION_DELIMITER, text[OPTION_DELIMITER]));
     }
     if (text[OPTION_NO_HEADER] || text[OPTION_COLUMNS]) {
-        weir_set_columns(source, text[OPTION_COLUMNS]);
+        weir_set_headerless(source, text[OPTION_COLUMNS]);
     }
     if (text[OPTION_ENCODING]) {
         weir_set_encoding(source, text[OPTION_ENCODING]);

@@ -107,10 +107,10 @@ static void print_notice(const char *text, void *user)
     complain("waiting for Kafka: %s", text);
 }
 
-static weir_kafka_client client_of(const struct options *options)
+static weir_kafka_client_options client_of(const struct options *options)
 {
-    return (weir_kafka_client){.properties = options->text[OPTION_KAFKA_CONFIG],
-                               .notice = print_notice};
+    return (weir_kafka_client_options){.properties_file = options->text[OPTION_KAFKA_CONFIG],
+                                       .notice = print_notice};
 }
 
 static weir_kafka_instance instance_of(weir_job *job, const struct options *options)

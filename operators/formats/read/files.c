@@ -124,7 +124,7 @@ static bool add_files(struct reader *reader, char *const *paths)
         if (feed->is_regular && !registry_claim(job, claim)) {
             return false;
         }
-        weir_describe(reader->endpoint.stream, "reads %s", input->name);
+        weir_add_identity(reader->endpoint.stream, "reads %s", input->name);
         all_regular &= feed->is_regular;
         total += (uint64_t)(feed->identity.st_size - feed->start);
     }

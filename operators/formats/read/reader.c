@@ -14,7 +14,7 @@
 static const char *const setters[WEIR_SETTING_COUNT] = {
     [WEIR_SETTING_FORMAT] = "weir_set_format",
     [WEIR_SETTING_DELIMITER] = "weir_set_delimiter",
-    [WEIR_SETTING_COLUMNS] = "weir_set_columns",
+    [WEIR_SETTING_COLUMNS] = "weir_set_headerless",
     [WEIR_SETTING_ENCODING] = "weir_set_encoding",
     [WEIR_SETTING_DECIMAL_MARK] = "weir_set_decimal_mark",
     [WEIR_SETTING_TIME_UNIT] = "weir_set_time_unit",
@@ -200,7 +200,7 @@ bool reader_number_input(struct reader *reader, const char *name, uint64_t *numb
     return kept;
 }
 
-const char *weir_input_name(const weir_stream *source, uint64_t input)
+const char *weir_place_name(const weir_stream *source, uint64_t input)
 {
     struct reader *reader = (struct reader *)endpoint_find(source, ENDPOINT_SOURCE);
     if (!reader) {

@@ -175,8 +175,8 @@ static void load_position(struct input *input, weir_str position)
 void reader_resume(struct reader *reader)
 {
     const weir_stream *stream = reader->endpoint.stream;
-    for (size_t task = 0; task < weir_saved_count(stream); task++) {
-        weir_str saved = weir_saved(stream, task);
+    for (size_t task = 0; task < weir_saved_tasks(stream); task++) {
+        weir_str saved = weir_saved_state(stream, task);
         for (size_t i = 0; i < file_count(reader); i++) {
             load_file(reader->inputs[i], &saved);
         }
@@ -188,7 +188,7 @@ void reader_resume(struct reader *reader)
             }
         }
     }
-    for (size_t i = 0; weir_saved_count(stream) > 0 && i < file_count(reader); i++) {
+    for (size_t i = 0; weir_saved_tasks(stream) > 0 && i < file_count(reader); i++) {
         check_file(reader->inputs[i]);
         load_position(reader->inputs[i], weir_saved_position(stream, i));
     }

@@ -33,7 +33,7 @@ bool weir_is_live(const weir_stream *source)
     return reader && reader->live;
 }
 
-double weir_share_read(const weir_stream *source)
+double weir_fraction_read(const weir_stream *source)
 {
     const struct reader *reader = reader_behind(source);
     if (!reader || reader->total_bytes == UINT64_MAX) {
@@ -60,7 +60,7 @@ void weir_set_format(weir_stream *source, weir_format format)
         weir_job_fail(reader->endpoint.job, WEIR_INVALID, "input is CSV, TSV or JSON Lines");
     } else if (reader) {
         reader->format = format;
-        weir_describe(source, "format %s", format_name(format));
+        weir_add_identity(source, "format %s", format_name(format));
     }
 }
 
@@ -71,7 +71,7 @@ void weir_set_column(weir_stream *source, const char *field, const char *column)
     size_t index = kept ? endpoint_field(&reader->endpoint, field, __func__) : SIZE_MAX;
     if (index != SIZE_MAX) {
         reader->schema.targets[index].column = str_of(kept);
-        weir_describe(source, "field %s from column %s", field, kept);
+        weir_add_identity(source, "field %s from column %s", field, kept);
     }
 }
 
@@ -84,20 +84,20 @@ void weir_set_optional_time(weir_stream *source, const char *field)
     }
     struct target *target = &reader->schema.targets[index];
     target->optional = true;
-    weir_describe(source, "field %s is optional", field);
+    weir_add_identity(source, "field %s is optional", field);
     if (target->field.kind != WEIR_KIND_TIME) {
         weir_job_fail(reader->endpoint.job, WEIR_INVALID, "%s: field \"%s\" is not a time",
                       __func__, field);
     }
 }
 
-void weir_set_columns(weir_stream *source, const char *names)
+void weir_set_headerless(weir_stream *source, const char *names)
 {
     struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
     if (reader) {
         reader->schema.headless = true;
         reader->schema.column_names = names ? keep(reader, names, __func__) : NULL;
-        weir_describe(source, "no header, columns %s", names ? names : "by number");
+        weir_add_identity(source, "no header, columns %s", names ? names : "by number");
     }
 }
 
@@ -110,7 +110,7 @@ void weir_set_encoding(weir_stream *source, const char *encoding)
         return;
     }
     reader->encoding = str_among(str_of(kept), utf8) ? NULL : kept;
-    weir_describe(source, "encoding %s", kept);
+    weir_add_identity(source, "encoding %s", kept);
     if (!reader->encoding || feed_knows_encoding(kept)) {
         return;
     }
@@ -130,7 +130,7 @@ void weir_set_decimal_mark(weir_stream *source, char mark)
         weir_job_fail(reader->endpoint.job, WEIR_INVALID, "a decimal mark is '.' or ','");
     } else if (reader) {
         reader->schema.decimal_mark = mark;
-        weir_describe(source, "decimal mark %c", mark);
+        weir_add_identity(source, "decimal mark %c", mark);
     }
 }
 
@@ -142,7 +142,7 @@ void weir_set_time_format(weir_stream *source, const char *format)
         return;
     }
     reader->schema.time_format = kept;
-    weir_describe(source, "time format %s", kept);
+    weir_add_identity(source, "time format %s", kept);
     const char *fault = timestamp_format_fault(kept);
     if (fault) {
         weir_job_fail(reader->endpoint.job, WEIR_INVALID, "the time format \"%s\" %s",

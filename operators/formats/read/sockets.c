@@ -240,6 +240,6 @@ weir_stream *weir_from_listener(weir_job *job, const weir_type *type, const char
     }
     weir_set_split_name(reader->endpoint.stream, ACCEPTOR, "listener");
     weir_allow_idle(reader->endpoint.stream);
-    weir_describe(reader->endpoint.stream, "listens");
+    weir_add_identity(reader->endpoint.stream, "listens");
     return reader->endpoint.stream;
 }

@@ -83,7 +83,7 @@ weir_stream *weir_to_file(weir_stream *stream, const char *path, weir_format for
                                                       : text_sink_connect(writer, stream);
     weir_set_blocking(sink);
     weir_set_name(sink, writer->file.name);
-    weir_describe(sink, "writes %s, format %s", writer->file.name, format_name(format));
+    weir_add_identity(sink, "writes %s, format %s", writer->file.name, format_name(format));
     writer->endpoint.stream = sink;
     return sink;
 }
@@ -104,14 +104,14 @@ weir_format weir_sink_format(const weir_stream *sink)
     return writer ? writer->format : WEIR_AUTO_FORMAT;
 }
 
-void weir_set_table(weir_stream *sink, const char *name)
+void weir_set_sqlite_table(weir_stream *sink, const char *name)
 {
     struct writer *writer = endpoint_to_set(sink, ENDPOINT_SINK, __func__);
     if (writer && (!name || !*name)) {
         weir_job_fail(writer->endpoint.job, WEIR_INVALID, "a table needs a name");
     } else if (writer) {
         writer->table_name = weir_job_strdup(writer->endpoint.job, name);
-        weir_describe(sink, "table %s", name);
+        weir_add_identity(sink, "table %s", name);
     }
 }
 
@@ -120,7 +120,7 @@ void weir_set_incremental(weir_stream *sink)
     struct writer *writer = endpoint_to_set(sink, ENDPOINT_SINK, __func__);
     if (writer) {
         writer->file.incremental = true;
-        weir_describe(sink, "incremental");
+        weir_add_identity(sink, "incremental");
     }
 }
 
@@ -152,7 +152,7 @@ void weir_set_rows_of(weir_stream *sink, weir_stream *source)
                       __func__);
     }
     writer->rows_of = (struct reader *)reader;
-    weir_describe(sink, "whole rows");
+    weir_add_identity(sink, "whole rows");
 }
 
 /* ---- With checkpoints ---- */
@@ -181,17 +181,17 @@ void writer_save(struct writer *writer, weir_context *context)
 void writer_resume(struct writer *writer)
 {
     const struct endpoint *endpoint = &writer->endpoint;
-    writer->has_resumed = weir_saved_count(endpoint->stream) > 0;
+    writer->has_resumed = weir_saved_tasks(endpoint->stream) > 0;
     writer->has_finished = weir_checkpoint_stat(endpoint->job, WEIR_CHECKPOINT_FINISHED);
     if (!writer->has_resumed) {
         /* Until there is a checkpoint, a later run must take this one's output for an earlier one.
          */
         if (writer->file.resumable) {
-            weir_job_checkpoint(endpoint->job);
+            weir_job_request_checkpoint(endpoint->job);
         }
         return;
     }
-    weir_str saved = weir_saved(endpoint->stream, 0);
+    weir_str saved = weir_saved_state(endpoint->stream, 0);
     writer->file.mark.draft = saved_number(&saved);
     writer->file.mark.length = saved_number(&saved);
     writer->file.mark.checksum = saved_number(&saved);

@@ -161,7 +161,7 @@ static bool stop_live(built_job *built, const schedule *order)
     }
     uint64_t latest = weir_checkpoint_stat(job, WEIR_CHECKPOINT_LATEST);
     weir_driver_settle(job);
-    weir_job_checkpoint(job);
+    weir_job_request_checkpoint(job);
     weir_driver_settle(job);
     expect(built, "whether a checkpoint was taken",
            weir_checkpoint_stat(job, WEIR_CHECKPOINT_LATEST) > latest, true);

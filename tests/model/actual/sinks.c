@@ -86,7 +86,7 @@ static void save_count(weir_context *context, uint64_t number, void *user)
 {
     (void)number;
     const collector *sink = user;
-    weir_save(context, &sink->into->count, sizeof sink->into->count);
+    weir_save_state(context, &sink->into->count, sizeof sink->into->count);
 }
 
 /* Takes back the rows that came after the checkpoint. */
@@ -94,8 +94,8 @@ static void cut_back(weir_job *job, void *user)
 {
     const collector *sink = user;
     size_t count = 0;
-    if (weir_saved_count(sink->stream) > 0) {
-        memcpy(&count, weir_saved(sink->stream, 0).data, sizeof count);
+    if (weir_saved_tasks(sink->stream) > 0) {
+        memcpy(&count, weir_saved_state(sink->stream, 0).data, sizeof count);
     }
     if (count > sink->into->count) {
         weir_job_fail(job, WEIR_FAILED, "a sink has %zu of %zu rows", sink->into->count, count);

@@ -59,7 +59,7 @@ static uint64_t rows_allowed(uint64_t rows, double percent)
 static bool is_an_input(const struct survey *survey, const char *path)
 {
     const char *input = NULL;
-    for (size_t i = 0; (input = weir_input_name(survey->source, i)); i++) {
+    for (size_t i = 0; (input = weir_place_name(survey->source, i)); i++) {
         if (is_same_file(path, strcmp(input, "standard input") == 0 ? "/dev/stdin" : input)) {
             return true;
         }

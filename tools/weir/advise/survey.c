@@ -173,7 +173,7 @@ struct split *survey_split(struct survey *survey, size_t input)
 {
     struct split *split = survey->splits[input];
     if (!split && (split = survey->splits[input] = calloc(1, sizeof *split))) {
-        split->name = weir_input_name(survey->source, input);
+        split->name = weir_place_name(survey->source, input);
         split->latest = WEIR_TIME_MIN;
         split->resolution = WEIR_MILLISECONDS;
         order_init(&split->order);
@@ -186,7 +186,7 @@ bool survey_finish(struct survey *survey)
     struct measures *total = &survey->total;
     survey->resolution = WEIR_MILLISECONDS;
     while (survey->split_count < WEIR_MAX_SPLITS &&
-           weir_input_name(survey->source, survey->split_count)) {
+           weir_place_name(survey->source, survey->split_count)) {
         struct split *split = survey_split(survey, survey->split_count++);
         if (!split || !histogram_merge(&total->delays, &split->measures.delays) ||
             !histogram_merge(&total->transport, &split->measures.transport) ||
