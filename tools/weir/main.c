@@ -5,7 +5,7 @@
 
 #include "advise/advise.h"
 #include "command.h"
-#include "run.h"
+#include "run/run.h"
 #include "study/study.h"
 
 static const struct {

@@ -13,7 +13,7 @@
 
 #include "../command.h"
 #include "../overwrite.h"
-#include "../run.h"
+#include "../run/run.h"
 #include "advice.h"
 
 #define DEFAULT_MAX_LATE "0.1%"

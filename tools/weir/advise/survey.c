@@ -4,10 +4,10 @@
 
 #include <weir/weir.h>
 
-#include "../aggregates.h"
-#include "../plan.h"
-#include "../source.h"
-#include "../values.h"
+#include "../options/values.h"
+#include "../run/aggregates.h"
+#include "../run/plan.h"
+#include "../run/source.h"
 
 bool only_improves(const struct options *options)
 {

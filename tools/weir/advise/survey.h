@@ -4,7 +4,7 @@
 
 #include <weir/formats.h>
 
-#include "../report.h"
+#include "../run/report.h"
 #include "histogram.h"
 #include "order.h"
 #include "spool.h"

@@ -9,7 +9,7 @@
 #include <weir/weir.h>
 
 #include "../command.h"
-#include "../plan.h"
+#include "../run/plan.h"
 
 typedef struct {
     weir_time time;

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "command.h"
+#include "../command.h"
 
 /* getopt_long returns these, which are clear of every character. */
 #define FIRST_CODE 256

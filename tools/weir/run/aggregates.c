@@ -4,8 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "command.h"
-#include "values.h"
+#include "../command.h"
+#include "../options/values.h"
 
 enum shape {
     OF_NUMBERS,

@@ -4,24 +4,20 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <time.h>
 #include <unistd.h>
 
 #include <weir/weir.h>
 
-#include "command.h"
+#include "../command.h"
 #include "source.h"
 #include "topics.h"
-
-#define ERASE_LINE "\r\033[K"
-#define TICK_NANOSECONDS 200000000
 
 /* Someone typing sees every watermark, and the log of a busy job gets one every ten seconds. */
 #define WATERMARK_BURST 30
 #define WATERMARK_LINES_PER_SECOND 0.1
 
-static double seconds_now(void)
+double seconds_now(void)
 {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
@@ -93,12 +89,8 @@ void report_bad_rows(weir_context *context, const void *records, size_t count, v
 
 /* ---- Watermarks ---- */
 
-struct watermark_text {
-    char text[WEIR_TIME_TEXT_SIZE + sizeof " s"];
-};
-
 /* Times near 1970 are those that someone made up, and are clearer as seconds. */
-static struct watermark_text spell_watermark(weir_time watermark)
+struct watermark_text spell_watermark(weir_time watermark)
 {
     struct watermark_text spelt = {"none yet"};
     const int64_t year = weir_days(365).nanoseconds;
@@ -153,94 +145,7 @@ void report_watch(struct report *report, weir_stream *source, weir_stream *windo
     }
 }
 
-/* ---- The status line ---- */
-
-static weir_time lowest_watermark(const weir_stream *stream)
-{
-    weir_time lowest = WEIR_TIME_MAX;
-    for (size_t task = 0; task < weir_task_count(stream); task++) {
-        weir_time watermark = weir_task_watermark(stream, task);
-        lowest = watermark < lowest ? watermark : lowest;
-    }
-    return lowest;
-}
-
-static void print_amount(FILE *file, double amount, const char *noun)
-{
-    if (amount >= 1e6) {
-        fprintf(file, "%.1f M %s", amount / 1e6, noun);
-    } else {
-        fprintf(file, "%.0f %s", amount, noun);
-    }
-}
-
-/* Of a path, only the last part, and only in ASCII, so that each byte takes one column. */
-static void print_holdup(FILE *file, const struct report *report)
-{
-    const weir_plan *plan = weir_job_plan(weir_stream_job(report->source));
-    bool has_rivals = plan->operators[weir_operator_of(report->source)].split_count > 1 ||
-                      report->options->text[OPTION_LISTEN];
-    weir_holdup holdup;
-    if (has_rivals && weir_find_holdup(report->window, &holdup)) {
-        fputs("  held by ", file);
-        for (const char *c = basename(holdup.name); *c; c++) {
-            fputc(*c >= ' ' && *c <= '~' ? *c : '?', file);
-        }
-    }
-}
-
-static void draw_status(const struct report *report, uint64_t rows, double rate)
-{
-    char line[256] = "";
-    FILE *text = fmemopen(line, sizeof line, "w");
-    if (!text) {
-        return;
-    }
-    double share = weir_fraction_read(report->source);
-    if (share >= 0) {
-        fprintf(text, "%3d%%  ", (int)(100 * share));
-    }
-    print_amount(text, (double)rows, "rows  ");
-    print_amount(text, rate, "rows/s");
-    if (report->window) {
-        fprintf(text, "  %" PRIu64 " late", window_stat(report, WEIR_STAT_LATE));
-    }
-    if (report->window && report->options->text[OPTION_TIME]) {
-        print_holdup(text, report);
-        fprintf(text, "  watermark %s", spell_watermark(lowest_watermark(report->window)).text);
-    }
-    fclose(text);
-
-    /* A line that wrapped could not be erased. */
-    struct winsize size = {0};
-    int columns = ioctl(STDERR_FILENO, TIOCGWINSZ, &size) == 0 && size.ws_col ? size.ws_col : 80;
-    fprintf(stderr, ERASE_LINE "%.*s\r", columns - 1, line);
-    fflush(stderr);
-}
-
-static bool await_tick(struct report *report)
-{
-    struct timespec due;
-    clock_gettime(CLOCK_MONOTONIC, &due);
-    due.tv_sec += (due.tv_nsec + TICK_NANOSECONDS) / WEIR_SECONDS;
-    due.tv_nsec = (due.tv_nsec + TICK_NANOSECONDS) % WEIR_SECONDS;
-    return sem_clockwait(&report->finished, CLOCK_MONOTONIC, &due) != 0;
-}
-
-static void *tick(void *user)
-{
-    struct report *report = user;
-    uint64_t earlier_rows = weir_stat(report->source, WEIR_STAT_IN);
-    double earlier = report->started;
-    while (await_tick(report)) {
-        uint64_t rows = weir_stat(report->source, WEIR_STAT_IN);
-        double now = seconds_now();
-        draw_status(report, rows, (double)(rows - earlier_rows) / (now - earlier));
-        earlier_rows = rows;
-        earlier = now;
-    }
-    return NULL;
-}
+/* ---- Around the run ---- */
 
 static void report_resumption(const struct report *report)
 {
@@ -272,19 +177,7 @@ void report_begin(struct report *report)
         fprintf(stderr, "listening on port %u", weir_listener_port(report->source));
         end_line();
     }
-    report->ticking = report->has_status_line && sem_init(&report->finished, 0, 0) == 0 &&
-                      pthread_create(&report->ticker, NULL, tick, report) == 0;
-}
-
-void report_end(struct report *report)
-{
-    if (report->ticking) {
-        sem_post(&report->finished);
-        pthread_join(report->ticker, NULL);
-        sem_destroy(&report->finished);
-        fputs(ERASE_LINE, stderr);
-        fflush(stderr);
-    }
+    status_line_start(report);
 }
 
 /* ---- The summary ---- */

@@ -6,8 +6,9 @@
 #include <semaphore.h>
 
 #include <weir/context.h>
+#include <weir/text.h>
 
-#include "options.h"
+#include "../options/options.h"
 
 struct report {
     const struct options *options;
@@ -36,11 +37,23 @@ void report_late_rows(weir_context *context, const void *records, size_t count, 
 void report_future_rows(weir_context *context, const void *records, size_t count, void *user);
 void report_bad_rows(weir_context *context, const void *records, size_t count, void *user);
 
-/* Around the run. */
+/* Once the job has started. It starts the status line, if there is to be one. */
 void report_begin(struct report *report);
-void report_end(struct report *report);
+void status_line_stop(struct report *report);
 
 /* Accounts for every row of a job that succeeded. */
 void report_summary(const struct report *report);
+
+/* ---- Shared with status_line.c ---- */
+
+#define ERASE_LINE "\r\033[K"
+
+struct watermark_text {
+    char text[WEIR_TIME_TEXT_SIZE + sizeof " s"];
+};
+
+struct watermark_text spell_watermark(weir_time watermark);
+double seconds_now(void);
+void status_line_start(struct report *report);
 
 #endif

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "values.h"
+#include "../options/values.h"
 
 struct record_field {
     const char *name;

@@ -6,7 +6,7 @@
 
 #include <weir/weir.h>
 
-#include "command.h"
+#include "../command.h"
 #include "plan.h"
 
 static _Atomic(weir_job *) running_job;
@@ -45,7 +45,7 @@ weir_status run_job(weir_job *job, struct report *report)
     if (status == WEIR_OK) {
         report_begin(report);
         status = weir_job_wait(job);
-        report_end(report);
+        status_line_stop(report);
     }
     signal(SIGINT, SIG_IGN);
     signal(SIGTERM, SIG_IGN);

@@ -5,10 +5,10 @@
 
 #include <weir/weir.h>
 
+#include "../options/values.h"
 #include "aggregates.h"
 #include "source.h"
 #include "topics.h"
-#include "values.h"
 
 struct plan {
     weir_job *job;

@@ -2,7 +2,7 @@
 #ifndef WEIR_TOOL_TOPICS_H
 #define WEIR_TOOL_TOPICS_H
 
-#include "options.h"
+#include "../options/options.h"
 #include "record.h"
 
 /* What --time and --bound take to mean the message's timestamp, and its writers' watermarks. */

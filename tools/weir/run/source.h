@@ -2,7 +2,7 @@
 #ifndef WEIR_TOOL_SOURCE_H
 #define WEIR_TOOL_SOURCE_H
 
-#include "options.h"
+#include "../options/options.h"
 #include "record.h"
 
 /* The record must have all its fields. `time_field` is NULL without --time. */

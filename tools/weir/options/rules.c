@@ -1,8 +1,8 @@
 /* Which options go together. One that would have no effect is refused, never ignored. */
-#include "command.h"
+#include "../command.h"
+#include "../overwrite.h"
+#include "../run/topics.h"
 #include "options.h"
-#include "overwrite.h"
-#include "topics.h"
 
 #define BIT(name) (UINT64_C(1) << OPTION_##name)
 

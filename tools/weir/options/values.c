@@ -6,7 +6,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "duration.h"
+#include "../duration.h"
 
 struct word {
     const char *name;

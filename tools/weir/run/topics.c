@@ -5,9 +5,9 @@
 #include <weir/kafka.h>
 #include <weir/stream.h>
 
-#include "command.h"
+#include "../command.h"
+#include "../options/values.h"
 #include "source.h"
-#include "values.h"
 
 static bool is_given_as(const struct options *options, enum option_id id, const char *value)
 {

@@ -4,8 +4,8 @@
 
 #include <weir/source.h>
 
+#include "../options/values.h"
 #include "topics.h"
-#include "values.h"
 
 static const char *const flags[WEIR_SETTING_COUNT] = {
     [WEIR_SETTING_FORMAT] = "--format",
