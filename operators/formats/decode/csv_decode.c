@@ -206,17 +206,12 @@ static bool decode_row(const struct decoder *decoder, weir_str text, bool final,
     return true;
 }
 
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
-
 void csv_decode(const struct decoder *decoder, weir_str text, bool final, struct decoded *out)
 {
     size_t size = CSV_BLOCK_BYTES;
     while (out->consumed < text.length && !decoded_has_enough(out)) {
         const size_t start = out->consumed;
-        size = least(least(size, CSV_BLOCK_BYTES), text.length - start);
+        size = shorter(shorter(size, CSV_BLOCK_BYTES), text.length - start);
         if (decode_block(decoder, (weir_str){text.data + start, size}, out)) {
             size *= 2;
         } else if (size > SMALLEST_BLOCK) {

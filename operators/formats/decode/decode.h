@@ -9,7 +9,7 @@
 
 #include "operators/formats/text/bytes.h"
 #include "operators/formats/text/number.h"
-#include "operators/formats/text/str.h"
+#include "operators/formats/text/problem.h"
 
 #define NO_ROW SIZE_MAX
 

@@ -96,7 +96,7 @@ static enum feed_status take_fingerprint(struct feed *feed, weir_str bytes, uint
         return bytes.length > 0 ? FEED_MORE : fail_with(feed, FEED_CUT_SHORT_SINCE);
     }
     if (seen->length == feed->expected.length && seen->checksum != feed->expected.checksum) {
-        return fail_with(feed, "was replaced or changed since the checkpoint" FEED_START_AFRESH);
+        return fail_with(feed, "was replaced or changed since the checkpoint" START_AFRESH);
     }
     extend(seen, bytes, offset, UINT64_MAX);
     return FEED_MORE;

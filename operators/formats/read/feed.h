@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "operators/formats/text/bytes.h"
-#include "operators/formats/text/str.h"
+#include "operators/formats/text/problem.h"
 
 /* The last three are final: every later read gives the same. */
 enum feed_status {
@@ -24,8 +24,7 @@ struct fingerprint {
     uint64_t checksum;
 };
 
-#define FEED_START_AFRESH " (to start afresh, use another checkpoint directory)"
-#define FEED_CUT_SHORT_SINCE "was cut short or replaced since the checkpoint" FEED_START_AFRESH
+#define FEED_CUT_SHORT_SINCE "was cut short or replaced since the checkpoint" START_AFRESH
 
 struct feed {
     int fd;           /* Or -1 while a regular file is not open. */

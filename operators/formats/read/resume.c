@@ -164,8 +164,7 @@ static void load_position(struct input *input, weir_str position)
     if (feed->is_regular &&
         (uint64_t)(feed->identity.st_size - feed->start) > feed->expected.length) {
         weir_job_fail(input->reader->endpoint.job, WEIR_FAILED,
-                      "%s: has grown since the job read it to its end" FEED_START_AFRESH,
-                      input->name);
+                      "%s: has grown since the job read it to its end" START_AFRESH, input->name);
     }
     input->cutter.finished = true;
     feed_seek(feed, feed->expected.length);

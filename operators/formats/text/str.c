@@ -1,20 +1,7 @@
 #include "operators/formats/text/str.h"
 
-#include <stdarg.h>
 #include <stdio.h>
 #include <wctype.h>
-
-#define LONGEST_TYPO 64
-
-static int fold(char c)
-{
-    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
-}
-
-static size_t least(size_t a, size_t b)
-{
-    return a < b ? a : b;
-}
 
 size_t str_count(weir_str text, char c)
 {
@@ -48,7 +35,7 @@ bool str_alike(weir_str a, weir_str b)
         return false;
     }
     for (size_t i = 0; i < a.length; i++) {
-        if (fold(a.data[i]) != fold(b.data[i])) {
+        if (ascii_lower(a.data[i]) != ascii_lower(b.data[i])) {
             return false;
         }
     }
@@ -124,88 +111,4 @@ size_t weir_escape(char *escaped, size_t size, weir_str *text)
     }
     escaped[used] = '\0';
     return used;
-}
-
-struct excerpt excerpt_of(weir_str text)
-{
-    struct excerpt excerpt;
-    size_t length = weir_escape(excerpt.text, sizeof excerpt.text - strlen("..."), &text);
-    if (text.length > 0) {
-        memcpy(excerpt.text + length, "...", sizeof "...");
-    }
-    return excerpt;
-}
-
-static void problem_write(struct problem *problem, size_t at, const char *format, va_list arguments)
-{
-    (void)vsnprintf(problem->text + at, sizeof problem->text - at, format, arguments);
-}
-
-bool problem_set(struct problem *problem, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    problem_write(problem, 0, format, arguments);
-    va_end(arguments);
-    return false;
-}
-
-bool problem_add(struct problem *problem, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    problem_write(problem, strlen(problem->text), format, arguments);
-    va_end(arguments);
-    return false;
-}
-
-bool problem_from_errno(struct problem *problem, int error)
-{
-    char words[128];
-    return problem_set(problem, "%s", strerror_r(error, words, sizeof words));
-}
-
-/* Edit distance, where swapping two neighbours is one slip. */
-size_t weir_typo_distance(weir_str typed, weir_str meant)
-{
-    if (typed.length > LONGEST_TYPO || meant.length > LONGEST_TYPO) {
-        return SIZE_MAX;
-    }
-    size_t rows[3][LONGEST_TYPO + 1] = {{0}};
-    for (size_t j = 0; j <= meant.length; j++) {
-        rows[0][j] = j;
-    }
-    for (size_t i = 1; i <= typed.length; i++) {
-        size_t *row = rows[i % 3];
-        const size_t *above = rows[(i + 2) % 3];
-        row[0] = i;
-        for (size_t j = 1; j <= meant.length; j++) {
-            int a = fold(typed.data[i - 1]);
-            int b = fold(meant.data[j - 1]);
-            row[j] = least(least(above[j], row[j - 1]) + 1, above[j - 1] + (a != b));
-            if (i > 1 && j > 1 && a == fold(meant.data[j - 2]) && b == fold(typed.data[i - 2])) {
-                row[j] = least(row[j], rows[(i + 1) % 3][j - 2] + 1);
-            }
-        }
-    }
-    size_t distance = rows[typed.length % 3][meant.length];
-    return distance <= 1 + typed.length / 4 && distance < typed.length ? distance : SIZE_MAX;
-}
-
-void suggestion_consider(struct suggestion *suggestion, weir_str name)
-{
-    size_t distance = weir_typo_distance(suggestion->typed, name);
-    if (distance != SIZE_MAX && (!suggestion->best.text[0] || distance < suggestion->distance)) {
-        suggestion->best = excerpt_of(name);
-        suggestion->distance = distance;
-    }
-}
-
-bool suggestion_offer(const struct suggestion *suggestion, struct problem *problem)
-{
-    if (!suggestion->best.text[0]) {
-        return false;
-    }
-    problem_add(problem, "; did you mean \"%s\"?", suggestion->best.text);
-    return true;
 }

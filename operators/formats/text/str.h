@@ -1,4 +1,4 @@
-/* Looking at text, and wording messages about it. */
+/* Looking at text. */
 #ifndef WEIR_FORMATS_STR_H
 #define WEIR_FORMATS_STR_H
 
@@ -7,6 +7,11 @@
 #include <weir/text.h>
 
 #define BYTE_ORDER_MARK "\uFEFF"
+
+static inline size_t shorter(size_t a, size_t b)
+{
+    return a < b ? a : b;
+}
 
 static inline weir_str str_of(const char *text)
 {
@@ -26,6 +31,11 @@ static inline const char *str_end(weir_str text)
 static inline bool str_equal(weir_str a, weir_str b)
 {
     return a.length == b.length && (a.length == 0 || memcmp(a.data, b.data, a.length) == 0);
+}
+
+static inline int ascii_lower(char c)
+{
+    return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
 }
 
 static inline bool is_digit(char c)
@@ -90,36 +100,5 @@ bool str_among(weir_str text, const char *const *words);
 
 /* The length of the UTF-8 character that starts `text` and its code, or 0 if there is none. */
 size_t str_character(weir_str text, uint32_t *code);
-
-/* The start of a user's text, fit to stand in a message. */
-struct excerpt {
-    char text[64];
-};
-
-struct excerpt excerpt_of(weir_str text);
-
-/* What went wrong, for a caller that knows where. */
-struct problem {
-    char text[768];
-};
-
-/* Both return false, for the function that has the problem to return. */
-bool problem_set(struct problem *problem, const char *format, ...) WEIR_PRINTF(2);
-bool problem_add(struct problem *problem, const char *format, ...) WEIR_PRINTF(2);
-
-/* Sets the problem to the system's words for `error`. */
-bool problem_from_errno(struct problem *problem, int error);
-
-/* Finds the name that someone most likely meant. Start with `typed` set and the rest zero. */
-struct suggestion {
-    weir_str typed;
-    struct excerpt best;
-    size_t distance;
-};
-
-void suggestion_consider(struct suggestion *suggestion, weir_str name);
-
-/* Adds "; did you mean ...?" if a name was close enough, and returns whether one was. */
-bool suggestion_offer(const struct suggestion *suggestion, struct problem *problem);
 
 #endif

@@ -88,7 +88,7 @@ void outfile_cut_back(struct outfile *file);
 
 void refuse_output(weir_job *job, const char *name, const char *fault);
 
-/* ---- Shared with outfile_resume.c ---- */
+/* ---- Shared with outfile_write.c and outfile_resume.c ---- */
 
 struct path {
     char text[PATH_MAX];

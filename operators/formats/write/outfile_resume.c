@@ -7,6 +7,7 @@
 #include <sys/file.h>
 #include <unistd.h>
 
+#include "operators/formats/text/problem.h"
 #include "operators/formats/write/outfile.h"
 
 #define TAIL_BYTES 4096
@@ -63,10 +64,7 @@ bool outfile_lock(struct outfile *file, int fd)
 
 void refuse_output(weir_job *job, const char *name, const char *fault)
 {
-    weir_job_fail(
-        job, WEIR_FAILED,
-        "cannot resume writing %s: %s (to start afresh, use another checkpoint directory)", name,
-        fault);
+    weir_job_fail(job, WEIR_FAILED, "cannot resume writing %s: %s" START_AFRESH, name, fault);
 }
 
 /* Opens `path` if it starts with what was saved. Otherwise, says what is wrong with it. */

@@ -1,6 +1,6 @@
 /* A SQLite table's part in checkpoints. The sink made the table and only appends, so its rows are
  * numbered from 1, and a mark is their count and the checksum of the last. */
-#include "operators/formats/text/str.h"
+#include "operators/formats/text/problem.h"
 #include "operators/formats/write/cells.h"
 #include "operators/formats/write/sqlite_sink.h"
 
