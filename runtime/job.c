@@ -8,6 +8,7 @@
 #include <sys/random.h>
 
 #include "runtime/checkpoint/checkpoint.h"
+#include "runtime/exec/system.h"
 #include "runtime/graph/plan.h"
 
 enum {
@@ -224,7 +225,7 @@ const char *weir_job_error(const weir_job *job)
 
 weir_status job_launch(weir_job *job, const char *call)
 {
-    if (!graph_is_open(job, call) || !plan_graph(job) || !plan_tasks(job) || !plan_describe(job) ||
+    if (!graph_is_open(job, call) || !plan_graph(job) || !plan_layout(job) || !plan_show(job) ||
         !scheduler_prepare(job) || (job->checkpoints && !checkpoints_open(job->checkpoints))) {
         return weir_job_status(job);
     }

@@ -83,7 +83,7 @@ static weir_read_result read_input(weir_context *context, size_t split, void *us
         return WEIR_READ_MORE;
     }
     if (ended) {
-        read_is_complete(context);
+        read_note_true_end(context);
     }
     if (ended || (draining && !busy)) {
         return WEIR_READ_END;

@@ -169,7 +169,7 @@ struct waker *read_waker(weir_context *context)
     return &((struct reader *)context->stage)->current->waker;
 }
 
-void read_is_complete(weir_context *context)
+void read_note_true_end(weir_context *context)
 {
     ((struct reader *)context->stage)->current->then.complete = true;
 }

@@ -92,7 +92,7 @@ static void prepare_source(struct node *node)
     }
 }
 
-static void describe_source(const struct node *node, weir_plan_operator *shown)
+static void show_source(const struct node *node, weir_plan_operator *shown)
 {
     const struct source *source = (const struct source *)node;
     if (source->bound != UNSET) {
@@ -108,7 +108,7 @@ const struct node_class source_class = {
     .plan = plan_source,
     .prepare = prepare_source,
     .resume = source_resume,
-    .describe = describe_source,
+    .show = show_source,
 };
 
 /* ---- Building ---- */

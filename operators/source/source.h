@@ -206,7 +206,7 @@ bool reader_reject(struct reader *reader, const weir_rejection *rejection);
 struct waker *read_waker(weir_context *context);
 
 /* From a read callback that returns WEIR_READ_END during a drain: this end is the true one. */
-void read_is_complete(weir_context *context);
+void read_note_true_end(weir_context *context);
 
 /* ---- guard.c ---- */
 

@@ -5,7 +5,7 @@
 #include "runtime/job.h"
 #include "runtime/trace.h"
 
-void window_describe(const struct node *node, weir_plan_operator *shown)
+void window_show(const struct node *node, weir_plan_operator *shown)
 {
     const struct window *window = (const struct window *)node;
     if (window->kind != COUNT_WINDOWS && !window->processing_time) {

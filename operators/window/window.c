@@ -84,7 +84,7 @@ const struct node_class window_class = {
     .regroups = true,
     .seal = seal_window,
     .plan = plan_window,
-    .describe = window_describe,
+    .show = window_show,
 };
 
 /* ---- Building ---- */

@@ -86,7 +86,7 @@ struct batch triage_copy_prompt(struct stage *stage, const struct batch *batch,
 
 /* ---- explain.c ---- */
 
-void window_describe(const struct node *node, weir_plan_operator *shown);
+void window_show(const struct node *node, weir_plan_operator *shown);
 void window_explain(struct stage *receiver, weir_trace_verdict *verdict);
 
 /* ---- wire.c ---- */

@@ -1,10 +1,28 @@
-/* Reading, comparing and hashing the value of one field, whatever its kind. */
-#include <math.h>
+#include "runtime/base/field.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
-#include "runtime/base/schema.h"
+size_t kind_size(weir_kind kind)
+{
+    switch (kind) {
+    case WEIR_KIND_BOOL:
+        return sizeof(bool);
+    case WEIR_KIND_NUMBER:
+        return sizeof(weir_number);
+    case WEIR_KIND_STR:
+        return sizeof(weir_str);
+    case WEIR_KIND_CSTRING:
+        return sizeof(char *);
+    case WEIR_KIND_FIRING:
+        return sizeof(int);
+    case WEIR_KIND_CHARS:
+    case WEIR_KIND_BYTES:
+        return 0;
+    default:
+        return sizeof(int64_t);
+    }
+}
 
 const char *field_type_name(const weir_field *field)
 {
@@ -128,15 +146,6 @@ int field_compare(const weir_field *field, const void *a, const void *b)
         return COMPARE(x.form != WEIR_MISSING, y.form != WEIR_MISSING);
     }
     return number_compare(x, y);
-}
-
-int record_compare(const struct schema *schema, const void *a, const void *b)
-{
-    int order = 0;
-    for (size_t f = 0; order == 0 && f < schema->type.field_count; f++) {
-        order = field_compare(&schema->fields[f], a, b);
-    }
-    return order;
 }
 
 static uint64_t hash_present(const void *bytes, size_t size, uint64_t seed)

@@ -1,7 +1,7 @@
 /* Types that are put together at run time. */
 #include <weir/job.h>
 
-#include "runtime/base/schema.h"
+#include "runtime/base/field.h"
 
 struct type_builder {
     weir_type type;
@@ -29,25 +29,6 @@ weir_type *weir_type_new(weir_job *job, const char *name)
     builder->job = job;
     builder->type.name = weir_job_strdup(job, name);
     return &builder->type;
-}
-
-static size_t widest_size(weir_kind kind)
-{
-    switch (kind) {
-    case WEIR_KIND_BOOL:
-        return sizeof(bool);
-    case WEIR_KIND_NUMBER:
-        return sizeof(weir_number);
-    case WEIR_KIND_STR:
-        return sizeof(weir_str);
-    case WEIR_KIND_FIRING:
-        return sizeof(int);
-    case WEIR_KIND_CHARS:
-    case WEIR_KIND_BYTES:
-        return 0;
-    default:
-        return sizeof(int64_t);
-    }
 }
 
 static bool make_room(struct type_builder *builder)
@@ -80,7 +61,7 @@ size_t weir_type_add(weir_type *type, const char *name, weir_kind kind, size_t s
         .kind = kind,
         .unit = kind == WEIR_KIND_TIME ? WEIR_NANOSECONDS : WEIR_NO_UNIT,
         .offset = type->size,
-        .size = size ? size : widest_size(kind),
+        .size = size ? size : kind_size(kind),
     };
     if (!field.name || !make_room(builder)) {
         return 0;

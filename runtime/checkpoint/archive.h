@@ -3,7 +3,7 @@
 #ifndef RUNTIME_ARCHIVE_H
 #define RUNTIME_ARCHIVE_H
 
-#include "runtime/base/schema.h"
+#include "runtime/base/records.h"
 #include "runtime/base/stamp.h"
 
 struct archive {

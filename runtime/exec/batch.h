@@ -2,7 +2,7 @@
 #ifndef RUNTIME_BATCH_H
 #define RUNTIME_BATCH_H
 
-#include "runtime/base/schema.h"
+#include "runtime/base/records.h"
 #include "runtime/base/stamp.h"
 
 struct batch {

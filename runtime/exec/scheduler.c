@@ -8,6 +8,7 @@
 
 #include <errno.h>
 
+#include "runtime/exec/system.h"
 #include "runtime/job.h"
 
 enum {

@@ -50,10 +50,4 @@ void scheduler_release(struct scheduler *scheduler);
  * false if none is ready. */
 bool scheduler_step(weir_job *job, uint64_t choice);
 
-/* Starts a thread that leaves asynchronous signals, and SIGPIPE, to the program's own threads. */
-bool thread_start(weir_job *job, pthread_t *thread, void *(*run)(void *), void *argument);
-
-/* The cores that the affinity mask and the cgroup quota allow. */
-size_t usable_cores(void);
-
 #endif

@@ -1,4 +1,5 @@
-/* What the scheduler needs to know of the operating system. */
+#include "runtime/exec/system.h"
+
 #include <limits.h>
 #include <sched.h>
 #include <signal.h>
@@ -6,8 +7,6 @@
 #include <stdlib.h>
 
 #include <weir/job.h>
-
-#include "runtime/exec/scheduler.h"
 
 bool thread_start(weir_job *job, pthread_t *thread, void *(*run)(void *), void *argument)
 {

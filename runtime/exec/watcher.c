@@ -7,6 +7,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "runtime/exec/system.h"
 #include "runtime/job.h"
 
 enum { EVENTS_AT_ONCE = 64 };

@@ -19,6 +19,9 @@ enum {
 
 #define SIDE_PORT(kind) ((unsigned)PORT_FIRST_SIDE + (unsigned)(kind))
 
+/* For messages: "WEIR_LATE". */
+const char *side_constant(weir_side_kind kind);
+
 /* What the planner knows of a stream. It flows downstream. */
 struct traits {
     bool timed;
@@ -35,11 +38,10 @@ struct traits {
 /* What a node needs of the sources above it. It flows upstream. */
 struct demand {
     int64_t tick; /* How often a watermark that follows the clock should move. 0: none is used. */
-    int64_t
-        lead;    /* How far a replayed split may run ahead of the slowest. 0: it does not matter. */
-    bool stamps; /* On every record, not only on those that are behind their watermark. */
-    bool ties;   /* A record exactly at its watermark counts as behind. */
-    bool waits;  /* Every replayed record is held until the slowest split reaches it. */
+    int64_t lead; /* How far a replayed split may run ahead of the slowest. 0: any distance. */
+    bool stamps;  /* On every record, not only on those that are behind their watermark. */
+    bool ties;    /* A record exactly at its watermark counts as behind. */
+    bool waits;   /* Every replayed record is held until the slowest split reaches it. */
 };
 
 struct port {
@@ -80,7 +82,7 @@ struct node_class {
     void (*plan)(struct node *node);    /* Checks `input`; sets the ports' traits and `demand`. */
     void (*prepare)(struct node *node); /* The graph is accepted and `demand` is complete. */
     bool (*resume)(struct node *node);  /* Looks over `saved`, and returns whether it will do. */
-    void (*describe)(const struct node *node, weir_plan_operator *shown);
+    void (*show)(const struct node *node, weir_plan_operator *shown);
 };
 
 struct node {
@@ -167,7 +169,7 @@ bool node_check_grid(struct node *node, weir_duration size, weir_duration slide)
  * watermarks. `span` is the stretch of event time in which its state turns over. */
 bool node_use_event_time(struct node *node, int64_t span);
 
-/* Refuses the job if records can be late and nothing takes them from `port`. */
+/* Refuses the job if records can be late and nothing takes them from `side`. */
 bool node_check_late(struct node *node, weir_side_kind side, bool possible);
 
 /* Refuses an input with early or late firings, which would be counted more than once. */

@@ -7,9 +7,9 @@
 bool plan_graph(weir_job *job);
 
 /* Turns the planned graph into the job's tasks and channels. */
-bool plan_tasks(weir_job *job);
+bool plan_layout(weir_job *job);
 
 /* Fills in the job's weir_plan, and numbers its nodes and tasks. */
-bool plan_describe(weir_job *job);
+bool plan_show(weir_job *job);
 
 #endif

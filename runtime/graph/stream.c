@@ -92,11 +92,16 @@ weir_stream *weir_union(weir_stream *first, weir_stream *second)
     return united;
 }
 
-weir_stream *weir_side(weir_stream *stream, weir_side_kind kind)
+const char *side_constant(weir_side_kind kind)
 {
     static const char *const names[] = {
         "WEIR_LATE",      "WEIR_FINAL",      "WEIR_REJECTED",       "WEIR_FUTURE",
         "WEIR_LEFT_LATE", "WEIR_RIGHT_LATE", "WEIR_LEFT_UNMATCHED", "WEIR_RIGHT_UNMATCHED"};
+    return names[kind];
+}
+
+weir_stream *weir_side(weir_stream *stream, weir_side_kind kind)
+{
     struct node *node = node_of(stream, NULL, __func__);
     if (!node) {
         return NULL;
@@ -107,7 +112,7 @@ weir_stream *weir_side(weir_stream *stream, weir_side_kind kind)
         (node->ports[SIDE_PORT(kind)].schema || (kind == WEIR_FINAL && node->class->seal))) {
         return node_stream(node, SIDE_PORT(kind));
     }
-    node_refuse(node, "it has no side stream %s", known ? names[kind] : "of that kind");
+    node_refuse(node, "it has no side stream %s", known ? side_constant(kind) : "of that kind");
     return NULL;
 }
 

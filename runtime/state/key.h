@@ -11,7 +11,7 @@
 #ifndef RUNTIME_KEY_H
 #define RUNTIME_KEY_H
 
-#include "runtime/base/schema.h"
+#include "runtime/base/records.h"
 #include "runtime/base/vector.h"
 
 enum {

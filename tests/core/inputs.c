@@ -260,6 +260,27 @@ TEST(a_drained_replay_accounts_for_all_that_it_read)
     expect_stat(window, WEIR_STAT_AGGREGATED, weir_stat(source, WEIR_STAT_IN));
 }
 
+static weir_read_result read_all_but_split_0(weir_context *context, size_t split, void *user)
+{
+    if (split == 0) {
+        return WEIR_READ_WAIT;
+    }
+    weir_produce(context, user, 2);
+    return WEIR_READ_END;
+}
+
+TEST(a_count_window_that_may_lack_a_slow_splits_records_is_cut_short)
+{
+    weir_stream *source = weir_from_callback(job, &reading_type, WEIR_REPLAYED, 2,
+                                             read_all_but_split_0, numbered_readings(2));
+    counted(weir_count_window(source, 2, 2));
+    start();
+    settle();
+    weir_job_drain(job);
+    finish();
+    expect_output(results, "2 cut-short");
+}
+
 TEST(a_cancel_fires_nothing)
 {
     count_by_tens(live(1, weir_seconds(0)));

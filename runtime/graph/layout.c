@@ -73,7 +73,7 @@ static size_t count_feeding_tasks(const struct node *node)
     return count;
 }
 
-static bool start_tasks(struct node *node)
+static bool make_tasks(struct node *node)
 {
     size_t feeding = count_feeding_tasks(node);
     for (size_t i = 0; i < node->parallelism; i++) {
@@ -89,7 +89,8 @@ static bool start_tasks(struct node *node)
 }
 
 /* Puts a sender for the node into task `index` of `tap`, as the node's input number `ordinal`. */
-static bool connect(struct node *node, size_t input, struct tap tap, size_t index, size_t ordinal)
+static bool add_sender(struct node *node, size_t input, struct tap tap, size_t index,
+                       size_t ordinal)
 {
     const struct stage_class *class = node->class->sender ? node->class->sender : &router_class;
     struct stage *sender = new_stage(node, class, tap.node->stages[index]->task);
@@ -110,7 +111,7 @@ static bool connect_inputs(struct node *node)
         for (size_t t = 0; t < node->inputs[input]->tap_count; t++) {
             struct tap tap = node->inputs[input]->taps[t];
             for (size_t i = 0; i < tap.node->parallelism; i++) {
-                if (!connect(node, input, tap, i, ordinal++)) {
+                if (!add_sender(node, input, tap, i, ordinal++)) {
                     return false;
                 }
             }
@@ -119,12 +120,12 @@ static bool connect_inputs(struct node *node)
     return true;
 }
 
-bool plan_tasks(weir_job *job)
+bool plan_layout(weir_job *job)
 {
     for (struct node *node = job->first_node; node; node = node->next) {
         node->stages = weir_job_alloc(job, node->parallelism * sizeof(struct stage *));
         if (!node->stages ||
-            !(can_fuse(node) ? fuse(node) : start_tasks(node) && connect_inputs(node))) {
+            !(can_fuse(node) ? fuse(node) : make_tasks(node) && connect_inputs(node))) {
             return false;
         }
     }

@@ -90,12 +90,12 @@ static void add_node(struct draft *draft, struct node *node)
                                   .replayed = node->ports[PORT_MAIN].traits.replayed,
                                   .split_count = node->split_count,
                                   .bound = weir_no_bound()};
-    if (node->class->describe) {
-        node->class->describe(node, shown);
+    if (node->class->show) {
+        node->class->show(node, shown);
     }
 }
 
-bool plan_describe(weir_job *job)
+bool plan_show(weir_job *job)
 {
     weir_plan most = count_parts(job);
     struct draft draft = {
