@@ -33,7 +33,7 @@ static void report_excess(weir_job *job)
     const char *unit_name = unit == MIB ? "MiB" : "KiB";
     const struct node *node = greediest(job);
     size_t needed = node ? atomic_load(&node->charged) : 0;
-    if (needed <= atomic_load(&job->memory_charged) / 8) {
+    if (!node || needed <= atomic_load(&job->memory_charged) / 8) {
         weir_job_fail(job, WEIR_NO_MEMORY,
                       "the job as a whole needs more than its memory limit of %zu %s (raise the "
                       "limit, or lower the parallelism)",

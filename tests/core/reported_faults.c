@@ -45,12 +45,11 @@ TEST_EACH(an_input_blocked_by_back_pressure_does_not_idle, 2)
     }
     advance(3600);
     ck_assert_int_eq(weir_task_input_activity(source, 0, 0), WEIR_ACTIVE);
-    ck_assert_int_eq(weir_task_input_activity(source, (size_t)variant, 1 - (size_t)variant),
-                     variant == 0 ? WEIR_ACTIVE : WEIR_IDLE);
-
-    push(1, "50 b");
     weir_driver_release(source, 0, window, WEIR_ALL_TASKS);
     settle();
+    ck_assert_int_eq(weir_task_input_activity(source, (size_t)variant, 1 - (size_t)variant),
+                     variant == 0 ? WEIR_ACTIVE : WEIR_IDLE);
+    push(1, "50 b");
     expect_watermark(window, at_second(1));
     finish();
     expect_stat(window, WEIR_STAT_AGGREGATED, accepted + 2);
