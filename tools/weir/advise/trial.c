@@ -1,7 +1,8 @@
 /* Sessions are given every row. Fixed windows judge a row by nothing but the watermark that it
- * meets, so they are given only the rows that are behind it. Ahead of each goes a pacemaker with
- * the largest time so far, which moves the split's watermark and is then filtered out. No window is
- * opened ahead of the watermark, so state does not grow with the bound. */
+ * meets, so they are given only the rows that are behind it, and by little enough to have a chance.
+ * Ahead of each goes a pacemaker with the largest time so far, which moves the split's watermark
+ * and is then filtered out. No window is opened ahead of the watermark, so state does not grow with
+ * the bound. */
 #include "trial.h"
 
 #include <stdatomic.h>
@@ -30,23 +31,38 @@ _Static_assert(sizeof(event) == sizeof(struct spooled), "a session's rows are re
 struct trial {
     const struct survey *survey;
     int64_t bound;
+    weir_stream *window;
     struct lane *unread; /* By split. */
-    _Atomic(uint64_t) refirings;
+    _Atomic(uint64_t) refirings, hopeless;
 };
 
-static size_t pace_rows_behind(const struct spooled *rows, size_t count, int64_t bound,
+/* A row with a longer delay than this is late wherever it lies in its windows. */
+static int64_t longest_useful_delay(const struct trial *trial)
+{
+    const weir_plan *plan = weir_job_plan(weir_stream_job(trial->window));
+    const weir_plan_operator *window = &plan->operators[weir_operator_of(trial->window)];
+    return weir_after(weir_after(trial->bound, window->size), window->lateness);
+}
+
+static size_t pace_rows_behind(struct trial *trial, const struct spooled *rows, size_t count,
                                event *events)
 {
+    const int64_t bound = trial->bound;
+    const int64_t longest = longest_useful_delay(trial);
     size_t made = 0;
+    uint64_t hopeless = 0;
     weir_time paced = WEIR_TIME_MIN;
     for (size_t i = 0; i < count; i++) {
-        bool behind = lead_over(rows[i].latest, rows[i].time) > bound;
+        int64_t delay = lead_over(rows[i].latest, rows[i].time);
+        bool behind = (delay > bound) & (delay <= longest);
+        hopeless += delay > longest;
         events[made] = (event){rows[i].latest, true};
         made += behind & (rows[i].latest != paced);
         events[made] = (event){rows[i].time, false};
         made += behind;
         paced = behind ? rows[i].latest : paced;
     }
+    atomic_fetch_add(&trial->hopeless, hopeless);
     return made;
 }
 
@@ -64,7 +80,7 @@ static weir_read_result replay(weir_context *context, size_t split, void *user)
         weir_produce(context, rows, count);
     } else {
         event events[2 * BLOCK_ROWS];
-        weir_produce(context, events, pace_rows_behind(rows, count, trial->bound, events));
+        weir_produce(context, events, pace_rows_behind(trial, rows, count, events));
     }
     return WEIR_READ_MORE;
 }
@@ -91,7 +107,7 @@ static void count_refirings(weir_context *context, const void *records, size_t c
     atomic_fetch_add(&((struct trial *)user)->refirings, refirings);
 }
 
-static weir_stream *plan_trial(struct trial *trial, weir_job *job)
+static void plan_trial(struct trial *trial, weir_job *job)
 {
     const struct survey *survey = trial->survey;
     trial->unread = weir_job_alloc(job, survey->split_count * sizeof *trial->unread);
@@ -109,7 +125,7 @@ static weir_stream *plan_trial(struct trial *trial, weir_job *job)
     weir_aggregate(window, "count", WEIR_COUNT, NULL);
     weir_set_concurrent(weir_to_callback(window, count_refirings, trial));
     weir_discard(weir_side(window, WEIR_LATE));
-    return window;
+    trial->window = window;
 }
 
 bool try_bound(const struct survey *survey, struct outcome *outcome)
@@ -121,10 +137,10 @@ bool try_bound(const struct survey *survey, struct outcome *outcome)
     }
     struct trial trial = {.survey = survey, .bound = outcome->bound};
     weir_job *job = weir_job_new();
-    weir_stream *window = plan_trial(&trial, job);
+    plan_trial(&trial, job);
     bool ran = weir_job_run(job) == WEIR_OK || complain("%s", weir_job_error(job));
     if (ran) {
-        outcome->late = weir_stat(window, WEIR_STAT_LATE);
+        outcome->late = weir_stat(trial.window, WEIR_STAT_LATE) + atomic_load(&trial.hopeless);
         outcome->refirings = atomic_load(&trial.refirings);
     }
     weir_job_free(job);
