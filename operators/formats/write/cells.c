@@ -8,6 +8,7 @@
 #include "operators/formats/decode/csv_split.h"
 #include "operators/formats/read/reader.h"
 #include "operators/formats/text/shim.h"
+#include "operators/formats/write/encode.h"
 
 /* In a table, an object of JSON Lines is one cell. */
 static const weir_str json_column = {"row", 3};
@@ -129,10 +130,12 @@ struct cells *cells_new(struct writer *writer)
     if (cells) {
         cells->writer = writer;
         cells->strings.owner = writer->endpoint.stream;
-        cells->names = writer_columns(writer, &cells->count);
+        const weir_str *names = writer_columns(writer, &cells->count);
+        encode_json_labels(&cells->labels, names, cells->count);
         cells->times = calloc(cells->count + 1, sizeof *cells->times);
     }
-    if (!cells || !cells->times || writer->columns.failed || !make_values(cells, cells->count)) {
+    if (!cells || !cells->times || writer->columns.failed || cells->labels.failed ||
+        !make_values(cells, cells->count)) {
         cells_free(cells);
         job_out_of_memory(writer->endpoint.job);
         return NULL;
@@ -143,6 +146,7 @@ struct cells *cells_new(struct writer *writer)
 void cells_free(struct cells *cells)
 {
     if (cells) {
+        bytes_free(&cells->labels);
         bytes_free(&cells->text);
         bytes_free(&cells->room);
         bytes_free(&cells->places);
@@ -302,10 +306,12 @@ static bool follow_layout(struct cells *cells, uint64_t id)
     }
     bool json = writer->format == WEIR_JSON_LINES;
     size_t count = place_cells(json ? &no_columns : &writer->columns, layout, &cells->places);
-    if (cells->places.failed || !make_values(cells, count)) {
+    size_t width = 0;
+    const weir_str *names = names_of(layout, &width);
+    encode_json_labels(&cells->labels, names, json ? width : 0);
+    if (cells->places.failed || cells->labels.failed || !make_values(cells, count)) {
         return false;
     }
-    cells->names = names_of(layout, &count);
     cells->written_alike = is_written_alike(cells, layout);
     cells->layout = layout;
     cells->layout_id = id;

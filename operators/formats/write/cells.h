@@ -13,7 +13,7 @@ const weir_str *writer_columns(struct writer *writer, size_t *count);
 /* One task's workspace, which is its weir_local. */
 struct cells {
     struct writer *writer;
-    const weir_str *names; /* Of the values, when the format is JSON. */
+    struct bytes labels; /* The values' names, encoded for JSON. */
     struct value *values;
     size_t count;
     struct bytes text; /* For the task's own use. */

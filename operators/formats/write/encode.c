@@ -119,29 +119,48 @@ void weir_write_json_string(FILE *file, weir_str text)
     (void)fputc('"', file);
 }
 
+static void add_word(struct bytes *out, weir_str text)
+{
+    bytes_add_char(out, '"');
+    bytes_add_str(out, text);
+    bytes_add_char(out, '"');
+}
+
 static void add_json_value(struct bytes *out, const struct value *value)
 {
     char room[NUMBER_TEXT_SIZE];
     weir_str text = value_text(value, room);
     if (value->kind == VALUE_NULL || value->kind == VALUE_ABSENT) {
         bytes_add_cstring(out, "null");
-    } else if (value->kind == VALUE_WORD || value->kind == VALUE_TEXT ||
-               (value->kind == VALUE_REAL && isinf(value->real))) {
+    } else if (value->kind == VALUE_TEXT) {
         add_json_string(out, text);
+    } else if (value->kind == VALUE_WORD || (value->kind == VALUE_REAL && isinf(value->real))) {
+        add_word(out, text);
     } else {
         bytes_add_str(out, text);
     }
 }
 
-void encode_json(struct bytes *out, const struct value *values, size_t count, const weir_str *names)
+/* Each label is all that comes before a value, and then a newline, which JSON never holds bare. */
+void encode_json_labels(struct bytes *labels, const weir_str *names, size_t count)
+{
+    labels->length = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i > 0) {
+            bytes_add_char(labels, ',');
+        }
+        add_json_string(labels, names[i]);
+        bytes_add_cstring(labels, ":\n");
+    }
+}
+
+void encode_json(struct bytes *out, const struct value *values, size_t count, weir_str labels)
 {
     bytes_add_char(out, '{');
     for (size_t i = 0; i < count; i++) {
-        if (i > 0) {
-            bytes_add_char(out, ',');
-        }
-        add_json_string(out, names[i]);
-        bytes_add_char(out, ':');
+        const char *end = memchr(labels.data, '\n', labels.length);
+        bytes_add_str(out, str_between(labels.data, end));
+        labels = str_between(end + 1, str_end(labels));
         add_json_value(out, &values[i]);
     }
     bytes_add_cstring(out, "}\n");

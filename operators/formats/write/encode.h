@@ -6,7 +6,9 @@
 #include "operators/formats/text/value.h"
 
 void encode_csv(struct bytes *out, const struct value *values, size_t count, char delimiter);
-void encode_json(struct bytes *out, const struct value *values, size_t count,
-                 const weir_str *names);
+
+/* `labels` are the values' names, as encode_json_labels left them. */
+void encode_json(struct bytes *out, const struct value *values, size_t count, weir_str labels);
+void encode_json_labels(struct bytes *labels, const weir_str *names, size_t count);
 
 #endif

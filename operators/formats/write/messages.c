@@ -67,7 +67,7 @@ weir_str weir_encode(weir_encoder *encoder, const void *record)
     }
     cells->text.length = 0;
     if (writer->format == WEIR_JSON_LINES) {
-        encode_json(&cells->text, cells->values, cells->count, cells->names);
+        encode_json(&cells->text, cells->values, cells->count, bytes_str(&cells->labels));
     } else {
         encode_csv(&cells->text, cells->values, cells->count, writer->delimiter);
     }

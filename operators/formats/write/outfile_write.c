@@ -54,7 +54,8 @@ static bool begin_gzip_member(struct outfile *file)
     if (copy < 0) {
         return outfile_fail(file, errno);
     }
-    if (!(file->gzip = gzdopen(copy, "wb"))) {
+    /* The fastest level, because the whole job waits for it. */
+    if (!(file->gzip = gzdopen(copy, "wb1"))) {
         close(copy);
         return outfile_fail(file, ENOMEM);
     }

@@ -11,12 +11,34 @@
 #define LEAST_WIDTH 7
 #define MOST_WIDTH 60 /* A longer cell pushes its row out of line, and not the whole table. */
 
-enum { ALIGN_LEFT = '<', ALIGN_RIGHT = '>' };
+/* Only a cell that may not be ASCII needs its characters measured. */
+enum { ALIGN_LEFT = '<', ALIGN_RIGHT = '>', ALIGN_LEFT_UNICODE = 'u' };
 
 struct table_column {
     size_t width;
     bool right;
 };
+
+static bool is_printable_ascii(weir_str text)
+{
+    size_t length = 0;
+    while (length < text.length && text.data[length] >= ' ' && text.data[length] <= '~') {
+        length++;
+    }
+    return length == text.length;
+}
+
+static void add_escaped(struct bytes *out, weir_str text)
+{
+    while (text.length > 0) {
+        char escaped[256];
+        size_t length = weir_escape(escaped, sizeof escaped, &text);
+        for (char *tab = escaped; (tab = strchr(tab, '\t'));) {
+            *tab = ' ';
+        }
+        bytes_add(out, escaped, length);
+    }
+}
 
 void table_encode(struct bytes *out, const struct value *values, size_t count)
 {
@@ -24,14 +46,12 @@ void table_encode(struct bytes *out, const struct value *values, size_t count)
         char room[NUMBER_TEXT_SIZE];
         weir_str text = value_text(&values[i], room);
         bool numeric = values[i].kind >= VALUE_INTEGER && values[i].kind <= VALUE_NUMERAL;
-        bytes_add_char(out, numeric ? ALIGN_RIGHT : ALIGN_LEFT);
-        while (text.length > 0) {
-            char escaped[256];
-            size_t length = weir_escape(escaped, sizeof escaped, &text);
-            for (char *tab = escaped; (tab = strchr(tab, '\t'));) {
-                *tab = ' ';
-            }
-            bytes_add(out, escaped, length);
+        if (values[i].kind < VALUE_TEXT || is_printable_ascii(text)) {
+            bytes_add_char(out, numeric ? ALIGN_RIGHT : ALIGN_LEFT);
+            bytes_add_str(out, text);
+        } else {
+            bytes_add_char(out, ALIGN_LEFT_UNICODE);
+            add_escaped(out, text);
         }
         bytes_add_char(out, '\t');
     }
@@ -44,22 +64,30 @@ struct cell {
     size_t width;
 };
 
-/* Takes the next cell of the row, or else the row's end. */
-static bool take_cell(weir_str *rows, struct cell *cell)
+static size_t width_of(weir_str text)
 {
-    if (str_take(rows, "\n")) {
-        return false;
-    }
-    const char *end = memchr(rows->data, '\t', rows->length);
-    *cell = (struct cell){rows->data[0] == ALIGN_RIGHT, str_between(rows->data + 1, end), 0};
-    *rows = str_between(end + 1, str_end(*rows));
-    for (weir_str rest = cell->text; rest.length > 0;) {
+    size_t total = 0;
+    while (text.length > 0) {
         uint32_t code = 0;
-        rest = str_between(rest.data + str_character(rest, &code), str_end(rest));
+        text = str_between(text.data + str_character(text, &code), str_end(text));
         int width = wcwidth((wchar_t)code);
-        cell->width += width < 0 ? 1 : (size_t)width;
+        total += width < 0 ? 1 : (size_t)width;
     }
-    return true;
+    return total;
+}
+
+/* Takes the next cell of the row, or else the row's end. */
+static inline bool take_cell(weir_str *rows, struct cell *cell)
+{
+    char first = rows->data[0];
+    const char *end = first == '\n' ? rows->data : memchr(rows->data, '\t', rows->length);
+    if (first != '\n') {
+        weir_str text = str_between(rows->data + 1, end);
+        *cell = (struct cell){first == ALIGN_RIGHT, text,
+                              first == ALIGN_LEFT_UNICODE ? width_of(text) : text.length};
+    }
+    *rows = str_between(end + 1, str_end(*rows));
+    return first != '\n';
 }
 
 /* Widens the columns to hold `rows`, and returns whether any had to be. */
@@ -93,10 +121,13 @@ static void print(const struct table *table, weir_str rows, struct bytes *out)
         for (struct cell cell; take_cell(&rows, &cell); column++) {
             size_t slack = column->width > cell.width ? column->width - cell.width : 0;
             spaces += column->right ? slack : 0;
-            for (; spaces > 0 && cell.text.length > 0; spaces--) {
-                bytes_add_char(out, ' ');
+            char *room = cell.text.length > 0 ? bytes_room(out, spaces + cell.text.length) : NULL;
+            if (room) {
+                memcpy((char *)memset(room, ' ', spaces) + spaces, cell.text.data,
+                       cell.text.length);
+                out->length += spaces + cell.text.length;
+                spaces = 0;
             }
-            bytes_add_str(out, cell.text);
             spaces += GUTTER + (column->right ? 0 : slack);
         }
         bytes_add_char(out, '\n');

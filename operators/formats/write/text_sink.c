@@ -16,10 +16,10 @@ typedef struct {
 WEIR_TYPE(passage_type, passage, WEIR_FIELD(passage, lines), WEIR_FIELD(passage, records));
 
 static void encode_values(const struct writer *writer, const struct value *values, size_t count,
-                          const weir_str *names, struct bytes *out)
+                          weir_str labels, struct bytes *out)
 {
     if (writer->format == WEIR_JSON_LINES) {
-        encode_json(out, values, count, names);
+        encode_json(out, values, count, labels);
     } else if (writer->format == WEIR_TABLE) {
         table_encode(out, values, count);
     } else {
@@ -42,7 +42,8 @@ static void encode_batch(weir_context *context, const void *records, size_t coun
             bytes_add_str(&cells->text, row);
             bytes_add_char(&cells->text, '\n');
         } else if (cells_take(cells, record)) {
-            encode_values(writer, cells->values, cells->count, cells->names, &cells->text);
+            encode_values(writer, cells->values, cells->count, bytes_str(&cells->labels),
+                          &cells->text);
         } else {
             return;
         }
@@ -72,7 +73,7 @@ static void encode_header(struct writer *writer, struct bytes *out)
     }
     out->failed |= values.failed;
     if (!values.failed) {
-        encode_values(writer, (const struct value *)values.data, count, names, out);
+        encode_values(writer, (const struct value *)values.data, count, str_of(""), out);
     }
     bytes_free(&values);
 }
