@@ -3,7 +3,7 @@
 #include "operators/join/join.h"
 #include "runtime/state/timers.h"
 
-enum { MOST_SLICES = 4096 };
+enum { MOST_SLICES = 1 << 16 };
 
 struct interval_joiner {
     struct joiner joiner;

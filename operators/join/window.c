@@ -1,47 +1,40 @@
-/* The window join. A record is kept once, in its slice, however many windows cover it. To fire a
- * window, the right-hand chains of its slices are indexed by key, and each left record looks
- * there. */
-#include "operators/join/join.h"
+/* The window join. A record is kept once, in its slice, however many windows cover it. */
+#include "operators/join/matches.h"
 
-/* One of a key's right-hand chains. */
-struct link {
-    const struct link *next;
-    struct held *chain;
+/* How far the pairs of one key have got. */
+struct pairing {
+    struct held *left, *right;
+    const struct link *left_link, *right_link, *first_right_link;
 };
 
 struct window_joiner {
     struct joiner joiner;
-    struct {
-        struct slice **items;
-        size_t count, capacity;
-    } closed;          /* The slices of the latest window to fire, in no order. */
-    wide_int next_end; /* Of the first window that has not fired. */
+    struct heap members;    /* The slices of the latest window to fire. */
+    struct matches matches; /* Unused if windows do not overlap: then there is one slice. */
+    wide_int next_end;      /* Of the first window that has not fired. */
 
     /* While that window fires. */
     bool firing;
-    struct table rights;
-    struct arena links;
-    struct link only_link;
-    size_t next_slice, next_entry;
-    struct held *next_left;
-    const struct link *partners;
+    size_t next_key;
+    struct pairing *pairings;
+    size_t pairing_count;
+    struct link (*lone_links)[SIDES];
 };
 
 static void open_window(struct stage *stage)
 {
     struct window_joiner *window = (struct window_joiner *)stage;
     joiner_open(stage);
-    table_init(&window->rights, &stage->memory, stage->node->inputs[LEFT]->key,
-               sizeof(struct link *));
+    matches_init(&window->matches, stage);
+    window->pairings = stage_batch_array(stage, sizeof *window->pairings);
+    window->lone_links = stage_batch_array(stage, sizeof *window->lone_links);
     window->next_end = WEIR_TIME_MIN;
 }
 
-/* A record whose slice has closed starts a second one for the same cell, which closes in its
- * turn. */
-static void consume(struct stage *stage, size_t input, const struct batch *arrived)
+/* Sends away the records that no window can take, and returns the rest. */
+static struct batch take_timely(struct joiner *joiner, enum side side, const struct batch *arrived)
 {
-    struct joiner *joiner = (struct joiner *)stage;
-    enum side side = input;
+    struct stage *stage = &joiner->stage;
     const struct schema *schema = node_input_schema(stage->node, side);
     uint32_t *kept = stage_scratch(stage, 2 * arrived->count * sizeof *kept);
     uint32_t *late = kept + arrived->count;
@@ -62,12 +55,27 @@ static void consume(struct stage *stage, size_t input, const struct batch *arriv
     }
     joiner_flush(joiner);
     stage_emit_late(stage, late_side(side), arrived, (struct selection){late, late_count});
-    if (kept_count > 0) {
-        struct batch batch =
-            stage_select(stage, schema, arrived, (struct selection){kept, kept_count});
-        struct held **copies = stage_scratch(stage, kept_count * sizeof(struct held *));
-        joiner_keep(joiner, side, &batch, stage_keys(stage, side, &batch), copies);
-        for (size_t i = 0; i < kept_count; i++) {
+    return stage_select(stage, schema, arrived, (struct selection){kept, kept_count});
+}
+
+static bool is_all_timely(const struct joiner *joiner, const struct batch *batch)
+{
+    return !grid_has_gaps(&joiner->join->grid) && !batch->stamps &&
+           batch->earliest >= joiner->stage.incoming.progress.watermark &&
+           batch->earliest < WEIR_TIME_MAX;
+}
+
+/* A record whose slice has closed starts a second one for the same cell, which closes in its
+ * turn. */
+static void consume(struct stage *stage, size_t input, const struct batch *arrived)
+{
+    struct joiner *joiner = (struct joiner *)stage;
+    struct batch batch =
+        is_all_timely(joiner, arrived) ? *arrived : take_timely(joiner, input, arrived);
+    if (batch.count > 0) {
+        struct held **copies = stage_scratch(stage, batch.count * sizeof(struct held *));
+        joiner_keep(joiner, input, &batch, stage_keys(stage, input, &batch), copies);
+        for (size_t i = 0; i < batch.count; i++) {
             copies[i]->watermark = stage_watermark_met(stage, &batch, i);
         }
     }
@@ -75,106 +83,151 @@ static void consume(struct stage *stage, size_t input, const struct batch *arriv
 
 /* ---- Firing ---- */
 
-static void index_rights(struct window_joiner *window, const struct slice *slice)
+static bool overlaps(const struct window_joiner *window)
 {
-    for (size_t i = 0; i < slice->table.count; i++) {
-        struct held *chain = ((const struct chains *)table_value_at(&slice->table, i))->of[RIGHT];
-        if (chain) {
-            struct link *link =
-                arena_get(&window->links, &window->joiner.stage.memory, sizeof *link);
-            const struct link **first = (const struct link **)table_upsert_one(
-                &window->rights, table_keys(&slice->table, i).first);
-            *link = (struct link){*first, chain};
-            *first = link;
-        }
+    return grid_overlaps(&window->joiner.join->grid);
+}
+
+/* NULL if there is none. */
+static const struct slice *oldest_member(const struct window_joiner *window)
+{
+    return window->members.count > 0 ? ((struct member *)window->members.items[0].value)->slice
+                                     : NULL;
+}
+
+static void admit_first_slice(struct window_joiner *window)
+{
+    struct memory *memory = &window->joiner.stage.memory;
+    struct slice *slice = slices_close_first(&window->joiner.slices);
+    struct member *member = arena_get(&slice->arena, memory, sizeof *member);
+    member->slice = slice;
+    heap_push(&window->members, memory, (struct stamp){slice->cell.start, 0}, member);
+    if (overlaps(window)) {
+        matches_add(&window->matches, member);
     }
 }
 
-/* Starts the next window that holds records, if the watermark has reached it. */
-static bool begin_window(struct window_joiner *window, wide_int reach)
+/* The end of the next window that has pairs, or that a slice enters or leaves. */
+static wide_int next_due_end(const struct window_joiner *window)
 {
-    struct joiner *joiner = &window->joiner;
-    const struct slice *first = slices_first(&joiner->slices);
-    wide_int end = window->next_end;
-    if (window->closed.count == 0 && first && first->cell.first_end > end) {
-        end = first->cell.first_end;
+    const struct slice *entering = slices_first(&window->joiner.slices);
+    const struct slice *leaving = oldest_member(window);
+    wide_int end = entering ? entering->cell.first_end : watermark_reach(WEIR_TIME_MAX) + 1;
+    end = leaving && leaving->cell.last_end < end ? leaving->cell.last_end : end;
+    return window->matches.listed.count > 0 || end < window->next_end ? window->next_end : end;
+}
+
+static void begin_window(struct window_joiner *window, wide_int end)
+{
+    const struct slices *slices = &window->joiner.slices;
+    while (slices_first(slices) && slices_first(slices)->cell.first_end <= end) {
+        admit_first_slice(window);
     }
-    if ((window->closed.count == 0 && !first) || end > reach) {
-        return false;
-    }
-    for (; first && first->cell.first_end <= end; first = slices_first(&joiner->slices)) {
-        APPEND(&joiner->stage.memory, window->closed) = slices_close_first(&joiner->slices);
-    }
-    for (size_t i = 0; window->closed.count > 1 && i < window->closed.count; i++) {
-        index_rights(window, window->closed.items[i]);
-    }
+    assert(window->members.count == 1 || overlaps(window));
     window->next_end = end;
-    window->next_slice = window->next_entry = 0;
+    window->next_key = 0;
     window->firing = true;
-    return true;
 }
 
-/* A window of one slice needs no index: a key's two chains are side by side. */
-static const struct link *find_partners(struct window_joiner *window, const struct table *table,
-                                        const char *value)
+static struct pairing start_pairing(const struct link *left, const struct link *right)
 {
-    if (window->closed.count == 1) {
-        window->only_link.chain = ((const struct chains *)value)->of[RIGHT];
-        return window->only_link.chain ? &window->only_link : NULL;
-    }
-    const char *first = table_find(&window->rights, table_key_of(table, value));
-    return first ? *(const struct link *const *)first : NULL;
+    __builtin_prefetch(left->chain);
+    __builtin_prefetch(right->chain);
+    return (struct pairing){left->chain, right->chain, left, right, right};
 }
 
-/* The next left record that may have partners, or NULL. */
-static struct held *take_left(struct window_joiner *window)
+/* Takes some more of the keys that have pairs. Returns false if there are no more. */
+static bool start_pairings(struct window_joiner *window)
 {
-    while (!window->next_left && window->next_slice < window->closed.count) {
-        const struct table *table = &window->closed.items[window->next_slice]->table;
-        if (window->next_entry == table->count) {
-            window->next_slice++;
-            window->next_entry = 0;
+    const struct table *table = &oldest_member(window)->table;
+    size_t keys = overlaps(window) ? window->matches.listed.count : table->count;
+    size_t end = min_size(keys, window->next_key + window->joiner.stage.batch_size / 4 + 1);
+    size_t count = 0;
+    for (size_t i = window->next_key; i < end; i++) {
+        if (overlaps(window)) {
+            const struct links *links = matches_at(&window->matches, i);
+            window->pairings[count++] = start_pairing(links->of[LEFT], links->of[RIGHT]);
             continue;
         }
-        const struct chains *later = (const struct chains *)table_value_at(
-            table, min_size(window->next_entry + LOOKAHEAD, table->count - 1));
-        __builtin_prefetch(later->of[LEFT]);
-        __builtin_prefetch(later->of[RIGHT]);
-
-        const char *value = table_value_at(table, window->next_entry++);
-        window->partners = find_partners(window, table, value);
-        window->next_left = window->partners ? ((const struct chains *)value)->of[LEFT] : NULL;
+        const struct chains *chains = (const struct chains *)table_value_at(table, i);
+        struct link *links = window->lone_links[count];
+        links[LEFT].chain = chains->of[LEFT];
+        links[RIGHT].chain = chains->of[RIGHT];
+        window->pairings[count] = start_pairing(&links[LEFT], &links[RIGHT]);
+        count += (chains->of[LEFT] != NULL) & (chains->of[RIGHT] != NULL);
     }
-    struct held *left = window->next_left;
-    window->next_left = left ? left->next : NULL;
-    return left;
+    bool any_left = window->next_key < keys;
+    window->next_key = end;
+    window->pairing_count = count;
+    return any_left;
 }
 
-/* A record is only in those of its windows that had not fired at the watermark that it met. */
-static void pair_left(struct window_joiner *window, struct held *left)
+/* The record after `held` among those of `*link` and the links after it, or NULL. */
+static inline struct held *next_held(const struct held *held, const struct link **link)
+{
+    if (held->next) {
+        return held->next;
+    }
+    *link = (*link)->next;
+    return *link ? (*link)->chain : NULL;
+}
+
+/* Takes one pair of every key, so that the cache misses overlap. A record is only in those
+ * of its windows that had not fired at the watermark that it met. */
+static void step_pairings(struct window_joiner *window)
 {
     wide_int end = window->next_end;
     weir_time last_instant = clamp_time(end) - 1;
-    for (const struct link *link = window->partners; link && left->watermark < end;
-         link = link->next) {
-        for (struct held *right = link->chain; right; right = right->next) {
-            if (right->watermark < end) {
-                joiner_pair(&window->joiner, left, right, last_instant);
-            }
+    size_t going_on = 0;
+    for (size_t i = 0; i < window->pairing_count; i++) {
+        struct pairing at = window->pairings[i];
+        if (at.left->watermark < end && at.right->watermark < end) {
+            joiner_pair(&window->joiner, at.left, at.right, last_instant);
         }
+        at.right = next_held(at.right, &at.right_link);
+        if (!at.right) {
+            at.right_link = at.first_right_link;
+            at.right = at.right_link->chain;
+            at.left = next_held(at.left, &at.left_link);
+        }
+        __builtin_prefetch(at.left);
+        __builtin_prefetch(at.right);
+        window->pairings[going_on] = at;
+        going_on += at.left != NULL;
     }
+    window->pairing_count = going_on;
 }
 
-static void drop_slice(struct joiner *joiner, struct slice *slice)
+static void report_unmatched(struct joiner *joiner, const struct slice *slice)
 {
-    /* A drain fires every window, but rules out no partner. */
-    bool complete =
-        slice->cell.last_end <= watermark_reach(joiner->stage.incoming.progress.watermark);
-    for (const struct held *held = slice->kept; complete && held; held = held->older) {
-        if (!held->matched) {
+    const struct port *ports = joiner->stage.node->ports;
+    bool wanted =
+        ports[SIDE_PORT(WEIR_LEFT_UNMATCHED)].taken || ports[SIDE_PORT(WEIR_RIGHT_UNMATCHED)].taken;
+    size_t ignored = 0;
+    for (const struct held *held = slice->kept; held; held = held->older) {
+        /* NOLINTNEXTLINE(performance-no-int-to-ptr): older records mostly lie just below. */
+        __builtin_prefetch((const void *)((uintptr_t)held - (size_t)2 * LOOKAHEAD * CACHE_LINE));
+        if (!wanted) {
+            ignored += !held->matched;
+        } else if (!held->matched) {
             joiner_report_unmatched(joiner, held->side, held + 1,
                                     clamp_time(slice->cell.last_end) - 1);
         }
+    }
+    stage_count(&joiner->stage, WEIR_STAT_UNMATCHED, ignored);
+}
+
+static void drop_oldest_member(struct window_joiner *window)
+{
+    struct joiner *joiner = &window->joiner;
+    const struct member *member = heap_pop(&window->members).value;
+    struct slice *slice = member->slice;
+    if (overlaps(window)) {
+        matches_remove(&window->matches, member);
+    }
+    /* A drain fires every window, but rules out no partner. */
+    if (slice->cell.last_end <= watermark_reach(joiner->stage.incoming.progress.watermark)) {
+        report_unmatched(joiner, slice);
     }
     joiner_flush(joiner);
     slices_recycle(&joiner->slices, slice);
@@ -182,20 +235,11 @@ static void drop_slice(struct joiner *joiner, struct slice *slice)
 
 static void end_window(struct window_joiner *window)
 {
-    struct joiner *joiner = &window->joiner;
-    size_t kept = 0;
-    for (size_t i = 0; i < window->closed.count; i++) {
-        struct slice *slice = window->closed.items[i];
-        if (slice->cell.last_end > window->next_end) {
-            window->closed.items[kept++] = slice;
-        } else {
-            drop_slice(joiner, slice);
-        }
+    while (oldest_member(window) && oldest_member(window)->cell.last_end <= window->next_end) {
+        drop_oldest_member(window);
     }
-    window->closed.count = kept;
-    table_clear(&window->rights);
-    arena_reset(&window->links, &joiner->stage.memory);
-    window->next_end += joiner->join->grid.slide;
+    matches_prune(&window->matches);
+    window->next_end += window->joiner.join->grid.slide;
     window->firing = false;
 }
 
@@ -203,14 +247,15 @@ static bool advance(struct stage *stage, struct mark mark)
 {
     struct window_joiner *window = (struct window_joiner *)stage;
     weir_time watermark = mark_is_last(mark) ? WEIR_TIME_MAX : mark.progress.watermark;
-    while (window->firing || begin_window(window, watermark_reach(watermark))) {
+    while (window->firing || next_due_end(window) <= watermark_reach(watermark)) {
         if (stage_must_yield(stage)) {
             return false;
         }
-        struct held *left = take_left(window);
-        if (left) {
-            pair_left(window, left);
-        } else {
+        if (!window->firing) {
+            begin_window(window, next_due_end(window));
+        } else if (window->pairing_count > 0) {
+            step_pairings(window);
+        } else if (!start_pairings(window)) {
             end_window(window);
         }
     }
@@ -225,7 +270,12 @@ static bool advance(struct stage *stage, struct mark mark)
 static void save(struct stage *stage, struct archive *archive)
 {
     struct window_joiner *window = (struct window_joiner *)stage;
-    joiner_save(&window->joiner, archive, window->closed.items, window->closed.count);
+    size_t count = window->members.count;
+    struct slice **closed = stage_scratch(stage, count * sizeof(struct slice *));
+    for (size_t i = 0; i < count; i++) {
+        closed[i] = ((struct member *)window->members.items[i].value)->slice;
+    }
+    joiner_save(&window->joiner, archive, closed, count);
 }
 
 static const struct stage_class window_stage = {.size = sizeof(struct window_joiner),
