@@ -3,7 +3,12 @@
  *
  * Windows that overlap much are totalled by two stacks, in place. The panes of the current lap of
  * the ring are merged into `back` as they fill. Those left from the lap before are turned, once,
- * into the totals from each to the end of the ring. A window is then one of those, and `back`. */
+ * into the totals from each to the end of the ring. A window is then one of those, and `back`.
+ *
+ * Totals that own memory are too large to keep for each pane. Then `back` is a core: what the next
+ * few windows have in common, so that each needs only the panes at its ends. */
+#include <math.h>
+
 #include "operators/window/store.h"
 
 struct key_panes {
@@ -22,6 +27,7 @@ struct count_store {
     uint64_t size, slide, pane_size, pane_count;
     size_t block_size;
     bool stacked;
+    uint64_t core_reach; /* How many further panes a core serves for, or 0 for no cores. */
 
     struct key_panes **due;
     size_t due_count;
@@ -38,9 +44,14 @@ static void open_counts(struct store *store)
     counts->pane_size = (uint64_t)gcd(window->grid.size, window->grid.slide);
     counts->pane_count = counts->size / counts->pane_size;
     counts->block_size = window->aggregation.block_size;
-    counts->stacked = counts->size / counts->slide > 4 && !window->aggregation.owns_memory;
+    uint64_t overlap = counts->size / counts->slide;
+    counts->stacked = overlap > 4 && !window->aggregation.owns_memory;
+    if (overlap > 16 && window->aggregation.owns_memory && !window->aggregation.keeps_records) {
+        counts->core_reach = (uint64_t)sqrt((double)overlap) * (counts->slide / counts->pane_size);
+    }
+    bool has_back = counts->stacked || counts->core_reach > 0;
     table_init(&counts->table, &store->stage->memory, window_key(window),
-               sizeof(struct key_panes) + (counts->stacked ? counts->block_size : 0));
+               sizeof(struct key_panes) + (has_back ? counts->block_size : 0));
     counts->due = stage_batch_array(store->stage, sizeof(struct key_panes *));
     counts->discarded = memory_get(&store->stage->memory, counts->block_size);
 }
@@ -102,6 +113,26 @@ static void total_stacked(const struct count_store *counts, struct key_panes *en
     }
 }
 
+static void total_around_core(const struct count_store *counts, struct key_panes *entry,
+                              char *total, uint64_t first, uint64_t end)
+{
+    bool outworn = end - entry->merged > counts->core_reach;
+    entry->merged = outworn ? end : entry->merged;
+    uint64_t core_first =
+        entry->merged - min_size(entry->merged, counts->pane_count - counts->core_reach);
+    if (outworn) {
+        aggregation_clear(&counts->store.window->aggregation, counts->store.stage, entry->back);
+        merge_panes(counts, entry, entry->back, core_first, end);
+    }
+    if (first > core_first) {
+        merge_panes(counts, entry, total, first, end); /* Only a window that was cut short. */
+        return;
+    }
+    merge_into(counts, total, entry->back);
+    merge_panes(counts, entry, total, first, core_first);
+    merge_panes(counts, entry, total, entry->merged, end);
+}
+
 /* ---- Firing ---- */
 
 /* The position at which the window of the key's latest record begins. It may lie ahead. */
@@ -129,6 +160,8 @@ static void emit_due(struct count_store *counts, weir_firing firing)
         uint64_t end = (entry->seen - 1) / counts->pane_size + 1;
         if (counts->stacked) {
             total_stacked(counts, entry, totals + i * size, first, end);
+        } else if (counts->core_reach > 0) {
+            total_around_core(counts, entry, totals + i * size, first, end);
         } else {
             merge_panes(counts, entry, totals + i * size, first, end);
         }

@@ -6,6 +6,8 @@
 /* Reading i has time i ms and value i, so each window's totals follow from its bounds. */
 enum { READINGS = 1500, SPLITS = 3, SIZE = 1100, SLIDE = 5, WINDOWS = (READINGS + SIZE) / SLIDE };
 
+enum { ROLLING_SIZE = 110, ROLLING_SLIDE = 4 };
+
 typedef struct {
     int64_t window_end;
     int64_t count, sum, distinct;
@@ -96,4 +98,34 @@ TEST_EACH(a_windows_last_firing_has_all_its_records_in_any_order, 2 * ORDERS)
             ck_assert_double_le(fabs(got->median - (double)median), 0.01 * (double)median);
         }
     }
+}
+
+/* Checks each result against the readings up to its own, whose number is the greatest value. */
+static void check_rolling(weir_context *context, const void *records, size_t count, void *window)
+{
+    (void)context;
+    const weir_type *type = weir_stream_type(window);
+    for (const char *record = records; count > 0; record += type->size, count--) {
+        int64_t last = weir_field_number(weir_type_field(type, "last"), record).integer;
+        int64_t held = weir_field_number(weir_type_field(type, "count"), record).integer;
+        int64_t end = (last / ROLLING_SLIDE + 1) * ROLLING_SLIDE;
+        int64_t first = end > ROLLING_SIZE ? end - ROLLING_SIZE : 0;
+        ck_assert_int_eq(held, last + 1 - first);
+        ck_assert_int_eq(weir_field_number(weir_type_field(type, "first"), record).integer, first);
+        ck_assert_int_eq(weir_field_number(weir_type_field(type, "kinds"), record).integer, held);
+    }
+}
+
+TEST(a_long_rolling_count_window_has_just_its_own_records_in_a_sketch)
+{
+    enum { COUNT = 100 * ROLLING_SLIDE + 1 };
+    weir_stream *source = weir_from_array(job, &reading_type, numbered_readings(COUNT), COUNT);
+    weir_stream *window = weir_count_window(by_sensor(source), ROLLING_SIZE, ROLLING_SLIDE);
+    weir_aggregate(window, "count", WEIR_COUNT, NULL);
+    weir_aggregate(window, "first", WEIR_MIN, "value");
+    weir_aggregate(window, "last", WEIR_MAX, "value");
+    weir_aggregate(window, "kinds", WEIR_DISTINCT, "value");
+    weir_to_callback(window, check_rolling, window);
+    run();
+    expect_stat(window, WEIR_STAT_OUT, 101);
 }
