@@ -153,9 +153,11 @@ typedef struct {
 typedef bool weir_window_visitor(const weir_open_window *window, void *user);
 
 /* Calls `visit` with each time window that task `index` of the operator holds, by end and then by
- * key, until it returns false. Records that are still on their way are not in them. */
-WEIR_API void weir_visit_windows(weir_stream *window, size_t index, weir_window_visitor *visit,
-                                 void *user);
+ * key, until it returns false. Records that are still on their way are not in them. All must be
+ * sorted first, so if the task holds over `most` sessions, or totals of a key in a slice of time,
+ * this visits none and returns false. */
+WEIR_API bool weir_visit_windows(weir_stream *window, size_t index, size_t most,
+                                 weir_window_visitor *visit, void *user);
 
 WEIR_END_DECLS
 

@@ -66,16 +66,16 @@ struct named_holding {
 struct holdings {
     const struct store *store;
     struct named_holding *items; /* NULL while they are only counted. */
-    size_t count;
+    size_t count, most;
 };
 
-static void keep_holding(const struct holding *holding, void *user)
+static bool keep_holding(const struct holding *holding, void *user)
 {
     struct holdings *list = user;
     if (list->items) {
         list->items[list->count].holding = *holding;
     }
-    list->count++;
+    return ++list->count <= list->most;
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -104,7 +104,8 @@ static void slide_to(struct holdings *current, const struct holdings *list, wide
             *item = *from++;
         }
     }
-    *current = (struct holdings){list->store, from, (size_t)(to - from)};
+    current->items = from;
+    current->count = (size_t)(to - from);
     qsort(current->items, current->count, sizeof *current->items, compare_keys);
 }
 
@@ -143,7 +144,7 @@ static void visit_holdings(struct holdings *list, weir_window_visitor *visit, vo
     /* A slice outlives the first of the sliding windows that it is in. */
     weir_time expired = time_add(store->watermark, -window->lateness);
     wide_int end = fixed ? grid_locate(&window->grid, expired).first_end : WEIR_TIME_MIN;
-    for (struct holdings current = {store, list->items, 0};
+    for (struct holdings current = {.store = store, .items = list->items};
          current.items < list->items + list->count; end += fixed ? window->grid.slide : 1) {
         if (current.count == 0 && current.items->holding.first_end > end) {
             end = current.items->holding.first_end;
@@ -155,28 +156,32 @@ static void visit_holdings(struct holdings *list, weir_window_visitor *visit, vo
     }
 }
 
-void weir_visit_windows(weir_stream *stream, size_t index, weir_window_visitor *visit, void *user)
+bool weir_visit_windows(weir_stream *stream, size_t index, size_t most, weir_window_visitor *visit,
+                        void *user)
 {
     weir_job *job = weir_stream_job(stream);
     if (!job_is_driven(job, __func__)) {
-        return;
+        return false;
     }
     struct node *node = stream->taps[0].node;
     if (node->class != &window_class || index >= node->parallelism || !visit) {
-        node_refuse(node, "%s needs a window, one of its tasks and a callback", __func__);
-        return;
+        return node_refuse(node, "%s needs a window, one of its tasks and a callback", __func__);
     }
     struct store *store = receiver_store(node->stages[index]);
     if (!node->stages[index]->opened || !store->class->list || job_has_stopped(job)) {
-        return;
+        return true;
     }
-    struct holdings list = {.store = store};
+    struct holdings list = {.store = store, .most = most};
     store->class->list(store, keep_holding, &list);
+    if (list.count > most) {
+        return false;
+    }
     size_t size = list.count * sizeof *list.items;
-    list = (struct holdings){store, memory_try(&job->memory, size), 0};
+    list = (struct holdings){store, memory_try(&job->memory, size), 0, most};
     if (list.items) {
         store->class->list(store, keep_holding, &list);
         visit_holdings(&list, visit, user);
         memory_put(&job->memory, list.items, size);
     }
+    return list.items != NULL;
 }

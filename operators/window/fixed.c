@@ -5,6 +5,7 @@
 #include "operators/window/overlap.h"
 #include "operators/window/refire.h"
 #include "operators/window/store.h"
+#include "runtime/trace.h"
 
 struct fixed_store {
     struct store store;
@@ -132,24 +133,71 @@ static void begin_window(struct fixed_store *fixed, wide_int end)
     fixed->firing = true;
 }
 
+/* Where windows do not overlap, fires as many of the next ones as fit in a batch together. Returns
+ * false if none does. A tracer is told of each window apart. */
+static bool fire_several(struct fixed_store *fixed, wide_int reach)
+{
+    struct stage *stage = fixed->store.stage;
+    const struct grid *grid = &fixed->store.window->grid;
+    if (grid_overlaps(grid) || task_traces(stage->task, WEIR_TRACE_FIRE) ||
+        slices_first(&fixed->slices)->table.count > stage->batch_size / 8) {
+        return false;
+    }
+    struct arena before = stage->scratch;
+    const char **keys = stage_scratch(stage, stage->batch_size * sizeof *keys);
+    const char **blocks = stage_scratch(stage, stage->batch_size * sizeof *blocks);
+    weir_time *starts = stage_scratch(stage, stage->batch_size * sizeof *starts);
+    weir_time *ends = stage_scratch(stage, stage->batch_size * sizeof *ends);
+    size_t count = 0;
+    for (const struct slice *slice = slices_first(&fixed->slices);
+         slice && slice->cell.first_end <= reach && count + slice->table.count <= stage->batch_size;
+         slice = slices_first(&fixed->slices)) {
+        timeline_insert(&fixed->closed, slices_close_first(&fixed->slices));
+        for (size_t i = 0; i < slice->table.count; i++, count++) {
+            blocks[count] = table_value_at(&slice->table, i);
+            keys[count] = table_key_of(&slice->table, blocks[count]);
+            starts[count] = slice->cell.start;
+            ends[count] = slice->cell.end;
+        }
+        fixed->next_end = slice->cell.first_end;
+    }
+    results_emit(stage,
+                 &(struct results){keys, blocks, array_column(starts, sizeof *starts),
+                                   array_column(ends, sizeof *ends), count, fixed->store.firing});
+    arena_rewind(&stage->scratch, before);
+    return true;
+}
+
+/* Returns false if it had to pause. */
+static bool finish_window(struct fixed_store *fixed)
+{
+    const struct table *table = window_table(fixed, timeline_last(&fixed->closed));
+    while (fixed->next_entry < table->count) {
+        if (store_must_pause(&fixed->store)) {
+            return false;
+        }
+        fixed->next_entry =
+            emit_entries(fixed, table, fixed->next_entry, fixed->next_end, fixed->store.firing);
+    }
+    fixed->firing = false;
+    return true;
+}
+
 static bool fire(struct store *store, weir_time watermark)
 {
     struct fixed_store *fixed = (struct fixed_store *)store;
     const struct grid *grid = &store->window->grid;
     wide_int reach = watermark_reach(watermark);
     while (fixed->firing || next_due_end(fixed) <= reach) {
-        if (!fixed->firing) {
+        if (store_must_pause(store)) {
+            return false;
+        }
+        if (!fixed->firing && !fire_several(fixed, reach)) {
             begin_window(fixed, next_due_end(fixed));
         }
-        const struct table *table = window_table(fixed, timeline_last(&fixed->closed));
-        while (fixed->next_entry < table->count) {
-            if (store_must_pause(store)) {
-                return false;
-            }
-            fixed->next_entry =
-                emit_entries(fixed, table, fixed->next_entry, fixed->next_end, store->firing);
+        if (fixed->firing && !finish_window(fixed)) {
+            return false;
         }
-        fixed->firing = false;
         expire(fixed, fixed->next_end);
         fixed->next_end += grid->slide;
     }
@@ -222,27 +270,30 @@ static bool add_straggler(struct store *store, const struct feed *feed, size_t i
     return true;
 }
 
-static void list_slice(const struct store *store, const struct slice *slice, holding_fn *take,
+static bool list_slice(const struct store *store, const struct slice *slice, holding_fn *take,
                        void *user)
 {
-    for (size_t entry = 0; entry < slice->table.count; entry++) {
+    bool going = true;
+    for (size_t entry = 0; going && entry < slice->table.count; entry++) {
         const char *block = table_value_at(&slice->table, entry);
-        take(&(struct holding){slice->cell.first_end, slice->cell.last_end,
-                               store->window->grid.size, table_key_of(&slice->table, block),
-                               block_count(block)},
-             user);
+        going = take(&(struct holding){slice->cell.first_end, slice->cell.last_end,
+                                       store->window->grid.size, table_key_of(&slice->table, block),
+                                       block_count(block)},
+                     user);
     }
+    return going;
 }
 
 static void list(struct store *store, holding_fn *take, void *user)
 {
     const struct fixed_store *fixed = (struct fixed_store *)store;
-    for (const struct slice *slice = timeline_first(&fixed->closed); slice;
+    bool going = true;
+    for (const struct slice *slice = timeline_first(&fixed->closed); going && slice;
          slice = timeline_from(&fixed->closed, (wide_int)slice->cell.start + 1)) {
-        list_slice(store, slice, take, user);
+        going = list_slice(store, slice, take, user);
     }
-    for (size_t i = 0; i < fixed->slices.open.count; i++) {
-        list_slice(store, fixed->slices.open.items[i].value, take, user);
+    for (size_t i = 0; going && i < fixed->slices.open.count; i++) {
+        going = list_slice(store, fixed->slices.open.items[i].value, take, user);
     }
 }
 

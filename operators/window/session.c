@@ -366,11 +366,12 @@ static void list(struct store *store, holding_fn *take, void *user)
         struct key_sessions *entry = (struct key_sessions *)table_value_at(table, i);
         for (struct session *session = is_vacant(entry) ? NULL : first_after(entry, WEIR_TIME_MIN);
              session; session = first_after(entry, session->end)) {
-            take(&(struct holding){session->end, session->end,
-                                   (wide_int)session->end - session->start,
-                                   table_key_of(table, (char *)entry),
-                                   block_count(session_block(session))},
-                 user);
+            struct holding holding = {
+                session->end, session->end, (wide_int)session->end - session->start,
+                table_key_of(table, (char *)entry), block_count(session_block(session))};
+            if (!take(&holding, user)) {
+                return;
+            }
         }
     }
 }

@@ -21,7 +21,8 @@ struct holding {
     int64_t records;
 };
 
-typedef void holding_fn(const struct holding *holding, void *user);
+/* Returns whether to go on. */
+typedef bool holding_fn(const struct holding *holding, void *user);
 
 struct store_class {
     size_t size;

@@ -1,5 +1,14 @@
 #include "runtime/state/slices.h"
 
+/* A few spares are kept whatever their size. Short windows open and close by the hundred, so more
+ * are kept while they are small. */
+enum { LARGE_SPARES = 4, MOST_SPARE_SIZE = 4 << 20 };
+
+static size_t size_of(const struct slice *slice)
+{
+    return sizeof *slice + slice->table.capacity * slice->table.entry_size;
+}
+
 void slices_init(struct slices *slices, struct stage *stage, struct grid grid, size_t value_size)
 {
     *slices = (struct slices){
@@ -15,8 +24,9 @@ struct slice *slices_new(struct slices *slices, const struct cell *cell)
 {
     struct memory *memory = &slices->stage->memory;
     struct slice *slice;
-    if (slices->spare_count > 0) {
-        slice = slices->spares[--slices->spare_count];
+    if (slices->spares.count > 0) {
+        slice = slices->spares.items[--slices->spares.count];
+        slices->spare_size -= size_of(slice);
     } else {
         slice = memory_get(memory, sizeof *slice);
         table_init(&slice->table, memory, slices->stage->node->inputs[0]->key, slices->value_size);
@@ -27,16 +37,18 @@ struct slice *slices_new(struct slices *slices, const struct cell *cell)
 
 void slices_recycle(struct slices *slices, struct slice *slice)
 {
-    if (slices->spare_count < SPARE_SLICES) {
+    struct memory *memory = &slices->stage->memory;
+    bool among_few = slices->spares.count < LARGE_SPARES;
+    (among_few ? arena_reset : arena_free)(&slice->arena, memory);
+    if (among_few || slices->spare_size + size_of(slice) <= MOST_SPARE_SIZE) {
         table_clear(&slice->table);
-        arena_reset(&slice->arena, &slices->stage->memory);
         slice->kept = NULL;
-        slices->spares[slices->spare_count++] = slice;
-        return;
+        slices->spare_size += size_of(slice);
+        APPEND(memory, slices->spares) = slice;
+    } else {
+        table_free(&slice->table);
+        memory_put(memory, slice, sizeof *slice);
     }
-    table_free(&slice->table);
-    arena_free(&slice->arena, &slices->stage->memory);
-    memory_put(&slices->stage->memory, slice, sizeof *slice);
 }
 
 struct slice *slices_find(const struct slices *slices, weir_time time)

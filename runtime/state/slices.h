@@ -16,8 +16,6 @@ struct slice {
     void *kept;
 };
 
-enum { SPARE_SLICES = 4 };
-
 struct slices {
     struct stage *stage;
     struct grid grid;
@@ -28,8 +26,11 @@ struct slices {
     struct slice *recent;
 
     /* Recycled with their tables at full size, so that a steady load allocates nothing. */
-    struct slice *spares[SPARE_SLICES];
-    size_t spare_count;
+    struct {
+        struct slice **items;
+        size_t count, capacity;
+    } spares;
+    size_t spare_size;
 };
 
 /* The tables take the keys of the stage's node. */

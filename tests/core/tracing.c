@@ -187,10 +187,12 @@ TEST(open_sliding_windows_are_visited_by_end_and_then_key)
     weir_set_lateness(window, weir_seconds(3));
     start();
     push(0, "2 b, 6 b, 7 a, 11 b");
-    weir_visit_windows(window, 0, note_window, NULL);
+    weir_visit_windows(window, 0, SIZE_MAX, note_window, NULL);
     expect_notes("a [0 10) 1 fired, b [0 10) 2 fired, a [5 15) 1, b [5 15) 2, b [10 20) 1");
-    weir_visit_windows(window, 0, note_window, window);
+    weir_visit_windows(window, 0, SIZE_MAX, note_window, window);
     expect_notes("a [0 10) 1 fired");
+    ck_assert(!weir_visit_windows(window, 0, 3, note_window, NULL));
+    expect_notes("");
 }
 
 TEST(open_sessions_are_visited)
@@ -201,7 +203,8 @@ TEST(open_sessions_are_visited)
     weir_set_combining(window, WEIR_COMBINE_NEVER);
     start();
     push(0, "20 a, 1 a, 3 a, 9 c, 9 b");
-    weir_visit_windows(window, 0, note_window, NULL);
+    ck_assert(!weir_visit_windows(window, 0, 3, note_window, NULL));
+    ck_assert(weir_visit_windows(window, 0, 4, note_window, NULL));
     expect_notes("a [1 8) 2, b [9 14) 1, c [9 14) 1, a [20 25) 1");
 }
 

@@ -211,6 +211,12 @@ class BadScenarios(unittest.TestCase):
         self.assertEqual(done.returncode, 1)
         self.assertRegex(done.stderr.decode(), r"^weir: standard input:\d+: .*overflow")
 
+    def test_a_crowd_of_open_windows_is_not_listed(self):
+        events = "".join(f"event A k{number} 1s\n" for number in range(501))
+        text = run("-", "--parallelism", "1", scenario=JOB + events).stdout.decode()
+        self.assertEqual(text.count("waits for"), 500)
+        self.assertEqual(text.count("too many to list"), 1)
+
     def test_misuse_has_its_own_exit_status(self):
         for arguments in ([], ["a", "b"], ["-", "--jsno"], ["-", "--parallelism", "0"]):
             with self.subTest(arguments):

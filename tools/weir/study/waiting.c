@@ -6,6 +6,9 @@
 /* Of each task's open windows, this many that are kept and this many that wait. */
 #define WINDOWS_LISTED 4
 
+/* All that a task holds is sorted after every step, which without a limit would be quadratic. */
+#define MOST_HELD 500
+
 /* Follows the inputs that are short of a window's end upstream. Held channels are named on the way,
  * and sources afterwards, since several paths may lead to one. */
 struct blame {
@@ -149,6 +152,14 @@ struct listing {
     size_t kept, waiting;
 };
 
+static void begin_listed_row(const struct listing *listing, const char *label)
+{
+    begin_row(listing->prose, label);
+    if (listing->prose->scenario->task_counts[WINDOWS] > 1) {
+        say(listing->prose, "on %s, ", NAME(listing->prose, WINDOWS, listing->task));
+    }
+}
+
 static bool list_window(const weir_open_window *window, void *user)
 {
     struct listing *listing = user;
@@ -163,10 +174,7 @@ static bool list_window(const weir_open_window *window, void *user)
     if (place > WINDOWS_LISTED) {
         return true;
     }
-    begin_row(prose, window->fired ? "kept" : "waiting");
-    if (prose->scenario->task_counts[WINDOWS] > 1) {
-        say(prose, "on %s, ", NAME(prose, WINDOWS, listing->task));
-    }
+    begin_listed_row(listing, window->fired ? "kept" : "waiting");
     if (place == WINDOWS_LISTED) {
         say(prose, "and so %s later windows", window->fired ? "are" : "do");
         end_line(prose);
@@ -190,6 +198,11 @@ void show_open_windows(struct prose *prose, const struct study *study)
 {
     for (size_t task = 0; task < study->scenario->task_counts[WINDOWS]; task++) {
         struct listing listing = {.prose = prose, .study = study, .task = task};
-        weir_visit_windows(study->window, task, list_window, &listing);
+        if (!weir_visit_windows(study->window, task, MOST_HELD, list_window, &listing) &&
+            weir_job_status(study->job) == WEIR_OK) {
+            begin_listed_row(&listing, "waiting");
+            say(prose, "over %d windows of keys are open, which is too many to list", MOST_HELD);
+            end_line(prose);
+        }
     }
 }
