@@ -256,7 +256,7 @@ TEST_EACH(jobs_that_run_side_by_side_share_no_state_limit_or_error, 5)
     }
     twin twins[] = {{.readings = readings, .seconds = 1, .memory_limit = SIZE_MAX},
                     {.readings = readings, .seconds = 5, .memory_limit = SIZE_MAX},
-                    {.readings = readings, .seconds = 1, .memory_limit = 50000}};
+                    {.readings = readings, .seconds = 1, .memory_limit = 10000}};
     for (size_t i = 0; i < LENGTH(twins); i++) {
         ck_assert_int_eq(pthread_create(&twins[i].thread, NULL, run_twin, &twins[i]), 0);
     }

@@ -21,6 +21,7 @@ static weir_stream *many_keys_within(size_t limit)
     const reading *readings = numbered_readings(MANY);
     weir_job_set_memory_limit(job, limit);
     weir_job_set_parallelism(job, 1);
+    weir_job_set_batch_size(job, 100); /* So that little is in flight between watermarks. */
     weir_stream *source = weir_from_array(job, &reading_type, readings, MANY);
     weir_set_event_time(source, "time", weir_seconds(0));
     return source;
@@ -41,7 +42,6 @@ TEST_EACH(the_limit_names_the_operator_that_holds_most, 2)
 TEST(memory_that_was_given_back_does_not_count)
 {
     weir_stream *source = many_keys_within((size_t)8 * MIB);
-    weir_job_set_batch_size(job, 100);
     weir_stream *window = weir_session(weir_key_by(source, "value"), weir_milliseconds(10));
     weir_aggregate_quantile(window, "median", "value", 0.5);
     weir_discard(window);

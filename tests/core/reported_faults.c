@@ -133,10 +133,10 @@ TEST(times_before_1970_round_down)
     expect_sequence(results, "-20 -10 1 on-time, -10 0 2 on-time, 0 10 1 on-time");
 }
 
-TEST(sliding_windows_before_1970_keep_their_offset)
+TEST_EACH(sliding_windows_before_1970_keep_an_offset_of_either_sign, 2)
 {
     weir_stream *window = weir_sliding(unordered("-8 a, -7 a"), weir_seconds(10), weir_seconds(5));
-    weir_set_offset(watched(window), weir_seconds(-2));
+    weir_set_offset(watched(window), weir_seconds(variant == 0 ? -2 : 3));
     run();
     expect_sequence(results, "-17 -7 1 on-time, -12 -2 2 on-time, -7 3 1 on-time");
 }
