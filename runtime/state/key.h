@@ -7,7 +7,8 @@
  *     spilled   | pointer | zeros ... | hash: 32 | length: 24  |  0xff  |
  *
  * A lone string is its own bytes, with the tag KEY_MISSING if it is missing. Among several fields,
- * strings come last, each after its length. */
+ * strings come last, each after one byte: 0 if it is missing, else its length plus one, or
+ * KEY_LONG_TEXT and then its length in four more. */
 #ifndef RUNTIME_KEY_H
 #define RUNTIME_KEY_H
 
@@ -17,6 +18,7 @@
 enum {
     KEY_MAX_FIELDS = 16,
     KEY_MAX_LENGTH = (1 << 24) - 1,
+    KEY_LONG_TEXT = 0xff,
     KEY_MISSING = 0xfe,
     KEY_SPILLED = 0xff
 };
@@ -42,6 +44,11 @@ bool key_layouts_match(const struct key_layout *a, const struct key_layout *b);
 static inline size_t key_size(const struct key_layout *layout)
 {
     return layout->words * sizeof(uint64_t);
+}
+
+static inline bool key_is_lone_text(const struct key_layout *layout)
+{
+    return layout->has_text && layout->field_count == 1;
 }
 
 /* The keys of the records. They last as long as the records do, and until `arena` is reset. */
@@ -152,6 +159,9 @@ KERNEL uint64_t key_difference(struct key_shape shape, const char *a, const char
     uint64_t difference = 0;
     for (size_t i = 0; i < shape.words; i++) {
         difference |= key_word(a, i) ^ key_word(b, i);
+        if (shape.words > 2) {
+            __asm__("" : "+r"(difference)); /* Keys are too short for a vectorised loop to pay. */
+        }
     }
     return difference;
 }
