@@ -10,7 +10,7 @@ enum vectors { VECTORS_PORTABLE, VECTORS_AVX2, VECTORS_AVX512 };
 #define AVX512 __attribute__((target("avx512f,avx512dq,avx512bw,avx512vl,bmi2")))
 
 #define BY_VECTORS(vectors, portable, avx2, avx512) \
-    ((vectors) == VECTORS_AVX512 ? (avx512) : (vectors) == VECTORS_AVX2 ? (avx2) : (portable))
+    (__typeof__(portable) *[]){portable, avx2, avx512}[vectors]
 
 static inline enum vectors best_vectors(void)
 {
