@@ -163,6 +163,12 @@ static inline bool extend_latest(struct key_sessions *entry, struct session wind
     return true;
 }
 
+static struct session *add_window(struct store *store, struct key_sessions *entry,
+                                  struct session window)
+{
+    return extend_latest(entry, window) ? &entry->latest : absorb(store, entry, window);
+}
+
 static struct session window_of_times(const struct store *store, weir_time earliest,
                                       weir_time latest)
 {
@@ -203,8 +209,7 @@ static void merge_partials(struct store *store, const struct partials *partials)
         struct span span = reach_span((const struct reach *)(block + aggregation->block_size));
         struct session window = window_of_times(store, span.earliest, span.latest);
         struct key_sessions *entry = (struct key_sessions *)store->blocks[i];
-        struct session *session =
-            extend_latest(entry, window) ? &entry->latest : absorb(store, entry, window);
+        struct session *session = add_window(store, entry, window);
         aggregation_merge_one(aggregation, store->stage, session_block(session), block);
     }
 }
@@ -342,7 +347,7 @@ static bool add_straggler(struct store *store, const struct feed *feed, size_t i
         }
     }
     struct key_sessions *entry = (struct key_sessions *)table_upsert_one(&sessions->table, key);
-    struct session *session = absorb(store, entry, window);
+    struct session *session = add_window(store, entry, window);
     aggregation_add_one(&store->window->aggregation, store->stage, session_block(session), feed,
                         index);
     if (session->end <= store->watermark) {

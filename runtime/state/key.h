@@ -135,17 +135,19 @@ KERNEL uint64_t key_digest(struct key_shape shape, uint64_t seed, const char *ke
     return digest;
 }
 
-/* For tables. Only its high bits are mixed. */
-KERNEL uint64_t key_hash(struct key_shape shape, uint64_t seed, const char *key)
+/* A product alone is linear, so keys that vary within some bits, such as multiples of 65,536, would
+ * cluster under every seed. */
+KERNEL uint64_t scramble_digest(uint64_t digest)
 {
-    return key_digest(shape, seed, key) * GOLDEN_RATIO;
+    uint64_t product = digest * GOLDEN_RATIO;
+    return product ^ product >> 32;
 }
 
 /* Which of `tasks` a key belongs to. This is unrelated to its hash, so that each task's keys still
  * spread over a table. */
 KERNEL uint32_t task_of_digest(uint64_t digest, uint32_t tasks)
 {
-    return (uint32_t)((digest * SQUARE_ROOT_OF_THREE >> 32) * tasks >> 32);
+    return (uint32_t)((scramble_digest(digest) * SQUARE_ROOT_OF_THREE >> 32) * tasks >> 32);
 }
 
 KERNEL size_t task_of_key(struct key_shape shape, uint64_t seed, const char *key, size_t tasks)

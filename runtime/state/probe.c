@@ -57,7 +57,8 @@ KERNEL void probe_hot(struct key_shape shape, struct lookup lookup, struct chang
     for (size_t i = 0; i < lookup.count; i++, key += lookup.keys.stride) {
         const struct table *table = lookup.step ? lookup.tables[i] : &only;
         prefetch_next_batch(key, lookup.keys, lookup.count);
-        uint32_t slot = table->index[key_hash(shape, seed, key) >> table->shift];
+        uint64_t hash = hash_key(shape, seed, lookup.step == 0 || table->hot, key);
+        uint32_t slot = table->index[hash >> table->shift];
         char *entry = entry_of(table, lookup.step ? handle_in(table, slot) : slot);
         lookup.values[i] = entry + shape.words * 8;
         if (UNLIKELY(slot == 0 || !key_equal(shape, key, entry))) {
@@ -84,19 +85,21 @@ struct group {
     uint8_t missed[GROUP];
 };
 
+/* A lone table that is hot never comes here. */
 KERNEL void hash_keys(struct key_shape shape, struct lookup lookup, struct group *restrict group)
 {
     const uint64_t seed = *lookup.tables[0]->key->seed;
-    if (shape.words == 1 && lookup.keys.stride == 8) {
+    if (lookup.step == 0 && shape.words == 1 && lookup.keys.stride == 8) {
         for (size_t i = 0; i < lookup.count; i++) {
-            group->hashes[i] = key_hash(shape, seed, lookup.keys.first + 8 * i);
+            group->hashes[i] = hash_key(shape, seed, false, lookup.keys.first + 8 * i);
         }
         return;
     }
     UNROLLED
     for (size_t i = 0; i < lookup.count; i++) {
         prefetch_next_batch(column_at(lookup.keys, i), lookup.keys, (size_t)2 * GROUP);
-        group->hashes[i] = key_hash(shape, seed, column_at(lookup.keys, i));
+        bool hot = lookup.step && lookup.tables[i]->hot;
+        group->hashes[i] = hash_key(shape, seed, hot, column_at(lookup.keys, i));
     }
 }
 

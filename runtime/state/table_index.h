@@ -17,9 +17,17 @@ static inline char *entry_of(const struct table *table, uint32_t handle)
     return table->entries + (size_t)handle * 8;
 }
 
+/* Only the high bits are mixed. A hot table is too small and sparse for keys to cluster much, so it
+ * skips the scrambling. */
+KERNEL uint64_t hash_key(struct key_shape shape, uint64_t seed, bool hot, const char *key)
+{
+    uint64_t digest = key_digest(shape, seed, key);
+    return (hot ? digest : scramble_digest(digest)) * GOLDEN_RATIO;
+}
+
 KERNEL uint64_t hash_of(struct key_shape shape, const struct table *table, const char *key)
 {
-    return key_hash(shape, *table->key->seed, key);
+    return hash_key(shape, *table->key->seed, table->hot, key);
 }
 
 /* The bits of the hash just below those that choose the slot. */

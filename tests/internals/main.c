@@ -25,6 +25,7 @@ int main(void)
     tcase_set_timeout(tests, 30);
     tcase_add_checked_fixture(tests, set_up, tear_down);
     add_channel_tests(tests);
+    add_collision_tests(tests);
     add_key_tests(tests);
     add_order_tests(tests);
     add_table_tests(tests);

@@ -16,6 +16,7 @@ extern struct memory memory;
 enum { SEEDS = 20 };
 
 void add_channel_tests(TCase *tests);
+void add_collision_tests(TCase *tests);
 void add_key_tests(TCase *tests);
 void add_order_tests(TCase *tests);
 void add_table_tests(TCase *tests);
