@@ -32,6 +32,7 @@ KERNEL char *resolve(struct key_shape shape, struct table *table, const char *ke
         if (UNLIKELY(table_is_full(table))) {
             table_grow(table);
             changes->moved = true;
+            hash = hash_of(shape, table, key); /* The table is no longer hot. */
             slot = find_slot(shape, table, key, hash, 0);
         }
         changes->added++;
