@@ -38,7 +38,8 @@ struct experiment {
     size_t ticks;
     size_t readings_per_tick; /* Or 0, for the bare wake-up. */
     int64_t start;            /* By the clock. */
-    int64_t *delays;          /* Of the window that each tick closes, until its last result. */
+    int64_t *wakings;         /* How long after each tick the generator woke. */
+    int64_t *delays;          /* And the last result came, of the window that the tick closes. */
     weir_input *input;
     sem_t wake_up;
     struct tally tally;
@@ -76,6 +77,7 @@ static void generate(struct experiment *experiment)
         while (nanoseconds_now() < due) {
             clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL);
         }
+        experiment->wakings[tick] = nanoseconds_now() - due;
         if (experiment->input) {
             push_readings(experiment, tick);
         } else {
@@ -187,7 +189,12 @@ static struct line summarise(const struct experiment *experiment)
 {
     int64_t *delays = experiment->delays + WARM_UP_TICKS;
     size_t count = experiment->ticks - WARM_UP_TICKS;
+    int64_t *since_waking = allocate(count, sizeof *since_waking);
+    for (size_t i = 0; i < count; i++) {
+        since_waking[i] = delays[i] - experiment->wakings[WARM_UP_TICKS + i];
+    }
     qsort(delays, count, sizeof *delays, compare_delays);
+    qsort(since_waking, count, sizeof *since_waking, compare_delays);
 
     size_t rate = experiment->readings_per_tick * TICKS_PER_SECOND;
     struct line line = {0};
@@ -198,6 +205,8 @@ static struct line summarise(const struct experiment *experiment)
     add_real(&line, "p99_us", 8, 1, percentile(delays, count, 100));
     add_real(&line, "p99.99_us", 9, 1, percentile(delays, count, 10000));
     add_real(&line, "max_us", 8, 1, (double)delays[count - 1] / 1e3);
+    add_real(&line, "p99_from_push_us", 16, 1, percentile(since_waking, count, 100));
+    free(since_waking);
     return line;
 }
 
@@ -209,6 +218,7 @@ void report_latency(const struct options *options)
             .ticks = WARM_UP_TICKS + options->latency_ms * TICKS_PER_SECOND / 1000,
             .readings_per_tick = readings_per_tick[i],
         };
+        experiment.wakings = allocate(experiment.ticks, sizeof *experiment.wakings);
         experiment.delays = allocate(experiment.ticks, sizeof *experiment.delays);
         if (experiment.readings_per_tick > 0) {
             run_job(&experiment, &options->sweeps[WORKERS]);
@@ -220,6 +230,7 @@ void report_latency(const struct options *options)
             print_heading(&line, options->format);
         }
         print_line(&line, options->format);
+        free(experiment.wakings);
         free(experiment.delays);
     }
 }
