@@ -150,9 +150,9 @@ bool run_and_drain(built_job *built, const schedule *order, outcome *expected)
         const built_branch *branch = &built->branches[i];
         outcome of_part = expected_outcome(&part.branches[i], &part_order);
         check_branch_accounts(built, i, &of_part);
-        /* These can be completed by a record that the whole job would have judged otherwise. */
-        operator_kind kind = part.branches[i].first.kind;
-        bool strays = part_order.forced && (kind == COUNT_WINDOW || kind == SESSION);
+        /* The whole job might have found late what the drain made a guard let through. Only
+         * windows on a grid are then sure to have closed without it. */
+        bool strays = part_order.forced && part.branches[i].first.kind > SLIDING;
         for (output_kind output = RESULTS; output < OUTPUT_COUNT; output++) {
             if (branch->sinks[output] != NULL &&
                 !output_agrees(&part.branches[i], output,
