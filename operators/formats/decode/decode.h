@@ -85,14 +85,14 @@ struct line_run {
 
 /* Its strings point into the decoded text or into `strings`. Zeroed, it is ready for use. */
 struct decoded {
-    size_t enough; /* Unless it is 0, CSV is decoded no further once this much is consumed. */
+    bool in_portions; /* CSV is decoded no further once it has enough. */
 
     struct bytes records;
     size_t count;
     struct bytes bad_rows;  /* struct bad_row */
     struct bytes line_runs; /* struct line_run, from the first record on. */
     int64_t skipped_lines;  /* How far the last run's lines are ahead of its indices. */
-    size_t consumed;        /* Short of `enough`, the rest of the text is the start of a row. */
+    size_t consumed;        /* Unless it has enough, the rest of the text is the start of a row. */
     int64_t lines;          /* In the consumed text. */
     struct bytes found;     /* JSON: a bool for each target, set if some row had its member. */
 
@@ -109,7 +109,10 @@ void decoded_free(struct decoded *decoded);
 
 static inline bool decoded_has_enough(const struct decoded *decoded)
 {
-    return decoded->enough > 0 && decoded->consumed >= decoded->enough;
+    enum { ENOUGH_BYTES = 128 << 10, ENOUGH_BAD_ROWS = 1024 };
+    return decoded->in_portions &&
+           (decoded->consumed >= ENOUGH_BYTES ||
+            decoded->bad_rows.length >= ENOUGH_BAD_ROWS * sizeof(struct bad_row));
 }
 
 /* Adds a suggestion from the members of the JSON objects in `text`, which is as for decode. */

@@ -144,7 +144,7 @@ static weir_read_result deliver(struct input *input, weir_context *context,
 static weir_read_result deliver_backlog(struct input *input, weir_context *context)
 {
     struct chunk *rejoined = &input->rejoined;
-    rejoined->decoded.enough = 2 * LARGEST_CHUNK;
+    rejoined->decoded.in_portions = true;
     rejoined->out_of_memory =
         rejoined->text.failed ||
         !decode(&input->decoder, input->backlog, input->backlog_is_final, &rejoined->decoded);
@@ -196,7 +196,7 @@ static void take_back_chunk(struct input *input)
  * not swallow the rows that follow. A pause within a line is only the sender's buffering. */
 static weir_read_result await_feed(struct input *input, weir_context *context)
 {
-    if (input->carry.length > input->carry_decoded) {
+    if (input->reader->live && input->carry.length > input->carry_decoded) {
         return deliver_carry(input, context, false);
     }
     if (input->carry.length > 0 && input->reader->live && input->cutter.filling->text.length == 0 &&
