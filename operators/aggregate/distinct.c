@@ -31,20 +31,18 @@ struct distinct {
 
 /* ---- The set ---- */
 
-struct hash_list {
-    size_t count;
-    uint64_t items[LARGEST_EXACT + 2];
-};
+enum { LIST_ROOM = LARGEST_EXACT + 2 };
 
-/* A branch on whether each slot is empty would cost more than all that is done with them. */
-static void list_hashes(const struct hash_set *set, struct hash_list *list)
+/* Returns the end of the list. A branch on whether each slot is empty would cost more than all that
+ * is done with them. */
+static const uint64_t *list_hashes(const struct hash_set *set, uint64_t list[LIST_ROOM])
 {
-    size_t count = 0;
+    uint64_t *end = list;
     for (size_t i = 0; i < set->capacity; i++) {
-        list->items[count] = set->slots[i];
-        count += set->slots[i] != 0;
+        *end = set->slots[i];
+        end += set->slots[i] != 0;
     }
-    list->count = count;
+    return end;
 }
 
 static inline void insert_hash(struct hash_set *set, uint64_t hash)
@@ -66,13 +64,13 @@ static void free_set(struct hash_set *set, struct stage *stage)
 
 static void resize_set(struct hash_set *set, struct stage *stage, size_t capacity)
 {
-    struct hash_list list;
-    list_hashes(set, &list);
+    uint64_t list[LIST_ROOM];
+    const uint64_t *end = list_hashes(set, list);
     free_set(set, stage);
     set->slots = memory_get(&stage->memory, capacity * sizeof *set->slots);
     set->capacity = (uint32_t)capacity;
-    for (size_t i = 0; i < list.count; i++) {
-        insert_hash(set, list.items[i]);
+    for (const uint64_t *hash = list; hash < end; hash++) {
+        insert_hash(set, *hash);
     }
 }
 
@@ -87,10 +85,11 @@ static inline void add_to_registers(uint8_t *registers, uint64_t hash)
 
 static void add_set_to_registers(uint8_t *registers, const struct hash_set *set)
 {
-    struct hash_list list;
-    list_hashes(set, &list);
-    for (size_t i = 0; i < list.count; i++) {
-        add_to_registers(registers, list.items[i]);
+    uint64_t list[LIST_ROOM];
+    const uint64_t *end = list_hashes(set, list);
+    for (const uint64_t *hash = list; hash < end; hash++) {
+        /* NOLINTNEXTLINE(clang-analyzer-core.CallAndMessage): all before `end` were written. */
+        add_to_registers(registers, *hash);
     }
 }
 
@@ -134,10 +133,10 @@ static void merge_hashes(struct distinct *into, const struct hash_set *from, str
         into->hashes.count = from->count;
         return;
     }
-    struct hash_list list;
-    list_hashes(from, &list);
-    for (size_t i = 0; i < list.count; i++) {
-        add_hash(into, &list.items[i], stage);
+    uint64_t list[LIST_ROOM];
+    const uint64_t *end = list_hashes(from, list);
+    for (const uint64_t *hash = list; hash < end; hash++) {
+        add_hash(into, hash, stage);
     }
 }
 
@@ -214,11 +213,11 @@ static void save_distinct(UNUSED const struct accumulator *self, UNUSED struct s
         archive_put(archive, distinct->registers, REGISTERS);
         return;
     }
-    struct hash_list list;
-    list_hashes(&distinct->hashes, &list);
-    archive_number(archive, list.count);
-    for (size_t i = 0; i < list.count; i++) {
-        archive_number(archive, list.items[i]);
+    uint64_t list[LIST_ROOM];
+    const uint64_t *end = list_hashes(&distinct->hashes, list);
+    archive_number(archive, distinct->hashes.count);
+    for (const uint64_t *hash = list; hash < end; hash++) {
+        archive_number(archive, *hash);
     }
 }
 

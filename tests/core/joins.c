@@ -104,6 +104,18 @@ TEST(a_sliding_join_pairs_records_in_each_window_that_they_share)
     expect_output(unmatched_on[RIGHT], "");
 }
 
+TEST(a_long_sliding_join_fires_just_while_a_key_has_both_sides)
+{
+    weir_stream *join = build_join(weir_window_join, 1000, 1);
+    start();
+    push(LEFT, "0 a 10, 500 b, 1998 a 20, 9000 a 30");
+    push(RIGHT, "998 a 1, 1500 b, 9999 a 2");
+    finish();
+    expect_output(results, "0 a 11, 0 a 11, 9000 a 32");
+    expect_output(unmatched_on[LEFT], "500 b 1, 1998 a 20");
+    expect_stat(join, WEIR_STAT_UNMATCHED, 3);
+}
+
 TEST_EACH(a_drain_reports_only_what_the_watermark_has_ruled_out, 2)
 {
     build_join(variant == 0 ? weir_interval_join : weir_window_join, variant == 0 ? 0 : 10, 10);
