@@ -3,7 +3,7 @@
 
 /* clang-format off */
 #define WRITE(format)                                                                   \
-    .recipe = {.events = 1000000, .keys = 1000000, .key_pattern = SEQUENTIAL_KEYS},     \
+    .recipe = {.events = 500000, .keys = 1000000, .key_pattern = SEQUENTIAL_KEYS},      \
     .shape = TUMBLING(10), .output = (format), SUM
 
 const struct workload output_workloads[] = {
