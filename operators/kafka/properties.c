@@ -88,7 +88,11 @@ bool properties_load(weir_job *job, const char *path, rd_kafka_conf_t *conf,
          file && weir_job_status(job) == WEIR_OK && getline(&line, &capacity, file) >= 0;
          number++) {
         size_t byte_order_mark = strncmp(line, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-        take_line(job, path, number, line + byte_order_mark, conf, secrets);
+        /* A carriage return ends a line too, or a comment would hide all that follows it. */
+        for (char *rest = line + byte_order_mark; rest;) {
+            take_line(job, path, number, strsep(&rest, "\r"), conf, secrets);
+            number += rest && *rest != '\n';
+        }
     }
     if (!file || ferror(file)) {
         weir_job_fail(job, WEIR_FAILED,

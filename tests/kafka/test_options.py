@@ -52,6 +52,11 @@ class Properties(Topics):
                 self.assertRegex(said, f"client:2: .*{part}")
                 self.assertNotIn(SECRET, said)
 
+    def test_lines_may_end_in_any_way(self):
+        for end in "\n", "\r\n", "\r":
+            self.write("client", end.join(["# A comment", "", "linger.ms=soon", ""]))
+            self.assert_refused(f"{self.url('any')} --kafka-config client", "client:3: ", code=2)
+
     def test_a_secret_in_place_of_the_file_is_not_repeated(self):
         for mistake, code, part in ((f"--kafka-config {SECRET}", 1, "No such file"),
                                     (f"--kafka-config=sasl.password={SECRET}", 1, "No such file"),
