@@ -13,6 +13,7 @@ enum {
     LEAST_LENT = 32,
     /* Records leave this much of a packet free, so that a watermark seldom has to wait. */
     SIGNAL_ROOM = 128,
+    LINGER_SPINS = 256, /* A few microseconds. */
 };
 
 struct weir_input {
@@ -28,6 +29,7 @@ struct weir_input {
     _Atomic bool busy;
     _Atomic bool ended;
     _Atomic(struct waker *) sleeper; /* Left by the reader when it finds nothing. */
+    bool caught_up;                  /* The reader's last look ran the channel dry. */
 };
 
 struct input_list {
@@ -67,15 +69,27 @@ static bool read_frames(weir_context *context, struct channel *channel, bool *fr
     return false;
 }
 
+/* A reader on the heels of a thread that pushes record by record takes each cache line away as it
+ * is being written, which slows both several times over. So it lets some records gather. */
+static void linger(void)
+{
+    for (unsigned spin = 0; spin < LINGER_SPINS; spin++) {
+        ck_pr_stall();
+    }
+}
+
 static weir_read_result read_input(weir_context *context, size_t split, void *user)
 {
     weir_input *input = ((struct input_list *)user)->items[split];
     bool ended = atomic_load(&input->ended);
     bool draining = weir_draining(context);
     bool busy = atomic_load(&input->busy);
+    if (busy && input->caught_up) {
+        linger();
+    }
 
     bool freed = false;
-    bool dry = read_frames(context, input->channel, &freed);
+    bool dry = input->caught_up = read_frames(context, input->channel, &freed);
     if (freed) {
         sem_post(&input->room);
     }
