@@ -6,7 +6,7 @@ enum { LARGE_SPARES = 4, MOST_SPARE_SIZE = 4 << 20 };
 
 static size_t size_of(const struct slice *slice)
 {
-    return sizeof *slice + slice->table.capacity * slice->table.entry_size;
+    return sizeof *slice + table_size(&slice->table);
 }
 
 void slices_init(struct slices *slices, struct stage *stage, struct grid grid, size_t value_size)

@@ -24,6 +24,11 @@ static size_t entries_size(const struct table *table, size_t capacity)
     return (capacity + 1) * table->entry_size;
 }
 
+size_t table_size(const struct table *table)
+{
+    return index_size(table) + entries_size(table, table->capacity);
+}
+
 KERNEL void index_entries(struct key_shape shape, struct table *table)
 {
     size_t mask = slot_count(table) - 1;

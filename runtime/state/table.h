@@ -31,6 +31,9 @@ void table_init(struct table *table, struct memory *memory, const struct key_lay
                 size_t value_size);
 void table_free(struct table *table);
 
+/* The bytes of its index and entries. */
+size_t table_size(const struct table *table);
+
 /* Empties the table, keeping its memory unless most of that went unused. */
 void table_clear(struct table *table);
 
