@@ -7,7 +7,7 @@
 static const char *const activities[] = {
     [WEIR_ACTIVE] = "active", [WEIR_IDLE] = "idle", [WEIR_ENDED] = "ended"};
 
-void mark_spell(struct mark mark, char text[MARK_TEXT_SIZE])
+void mark_spell(struct topic_mark mark, char text[MARK_TEXT_SIZE])
 {
     snprintf(text, MARK_TEXT_SIZE, "%u/%u %s %" PRId64, mark.writer.number, mark.writer.count,
              activities[mark.progress.activity], mark.progress.watermark);
@@ -26,7 +26,7 @@ weir_str mark_in(const rd_kafka_message_t *message)
 }
 
 /* It is a mark only if it is spelt just as the mark that it is taken for would be. */
-bool mark_parse(weir_str text, struct mark *mark)
+bool mark_parse(weir_str text, struct topic_mark *mark)
 {
     char given[MARK_TEXT_SIZE + 1] = "";
     memcpy(given, text.data, text.length < MARK_TEXT_SIZE ? text.length : MARK_TEXT_SIZE - 1);

@@ -24,17 +24,17 @@ struct progress {
 
 #define NO_PROGRESS ((struct progress){WEIR_TIME_MIN, WEIR_ACTIVE})
 
-struct mark {
+struct topic_mark {
     weir_kafka_instance writer;
     struct progress progress;
 };
 
-void mark_spell(struct mark mark, char text[MARK_TEXT_SIZE]);
+void mark_spell(struct topic_mark mark, char text[MARK_TEXT_SIZE]);
 
 /* The text of the message's mark, which is missing if it is not one. */
 weir_str mark_in(const rd_kafka_message_t *message);
 
-bool mark_parse(weir_str text, struct mark *mark);
+bool mark_parse(weir_str text, struct topic_mark *mark);
 
 /* What a partition's writers amount to, by the rule for a task's inputs, given that the watermark
  * has reached `watermark`. */

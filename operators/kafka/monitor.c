@@ -23,12 +23,12 @@ rd_kafka_resp_err_t ask_offsets(struct client *client, int timeout_ms, void *ans
     return error;
 }
 
-bool monitor_is_cut_off(const struct source *source)
+bool monitor_is_cut_off(const struct topic_source *source)
 {
     return atomic_load(&source->troubles_outlived) != atomic_load(&source->client.troubles);
 }
 
-static void learn_ends(struct source *source)
+static void learn_ends(struct topic_source *source)
 {
     unsigned troubles = atomic_load(&source->client.troubles);
     struct offsets ends = {source, RD_KAFKA_OFFSET_END, atomic_load(&source->split_count), NULL};
@@ -47,13 +47,13 @@ static void learn_ends(struct source *source)
     free(ends.of);
 }
 
-static void plan_recount(struct source *source)
+static void plan_recount(struct topic_source *source)
 {
     int64_t interval_ms = client_property(&source->client, "topic.metadata.refresh.interval.ms");
     source->recount_at_ms = interval_ms > 0 ? monotonic_ms() + interval_ms : INT64_MAX;
 }
 
-static void recount_partitions(struct source *source)
+static void recount_partitions(struct topic_source *source)
 {
     struct client *client = &source->client;
     int32_t count = 0;
@@ -71,7 +71,7 @@ static void recount_partitions(struct source *source)
 
 static void watch(void *user)
 {
-    struct source *source = user;
+    struct topic_source *source = user;
     /* librdkafka looks at a full queue again only after a second, or once it has some other request
      * for that broker. This is one for each of them. */
     if (atomic_exchange(&source->has_room, false) || monitor_is_cut_off(source)) {
@@ -83,7 +83,7 @@ static void watch(void *user)
     placement_sample(&source->placement, 0);
 }
 
-void monitor_start(struct source *source)
+void monitor_start(struct topic_source *source)
 {
     const struct client *client = &source->client;
     source->queue_messages = (size_t)client_property(client, "queued.min.messages");

@@ -14,7 +14,7 @@ static size_t position_size(uint64_t writer_count)
     return sizeof(struct position) + writer_count * sizeof(struct progress);
 }
 
-struct partition *partition_open(struct source *source, size_t split, struct range range,
+struct partition *partition_open(struct topic_source *source, size_t split, struct range range,
                                  weir_str saved)
 {
     struct client *client = &source->client;
@@ -87,7 +87,7 @@ static void wake_source(rd_kafka_t *handle, void *stream)
 
 static void refill(struct partition *partition)
 {
-    struct source *source = partition->source;
+    struct topic_source *source = partition->source;
     release_messages(partition);
     if (partition->unreported_messages >= source->queue_messages / 2 ||
         partition->unreported_bytes >= source->queue_bytes / 2) {
@@ -148,7 +148,7 @@ static bool count_writers(struct partition *partition, unsigned count)
     return true;
 }
 
-static void follow_mark(struct partition *partition, weir_context *context, struct mark mark)
+static void follow_mark(struct partition *partition, weir_context *context, struct topic_mark mark)
 {
     struct position *position = partition->position;
     struct progress *writer = &position->writers[mark.writer.number - 1];
@@ -167,8 +167,8 @@ static void follow_mark(struct partition *partition, weir_context *context, stru
 
 static void take_mark(struct partition *partition, weir_context *context, weir_str text)
 {
-    const struct source *source = partition->source;
-    struct mark mark;
+    const struct topic_source *source = partition->source;
+    struct topic_mark mark;
     if (source->options.watermarks == WEIR_KAFKA_IGNORE_WATERMARKS) {
         return;
     }
@@ -237,7 +237,7 @@ static weir_read_result await_messages(const struct partition *partition, weir_c
 }
 
 /* A task's last split adds its next, which so gets the number of the partition. */
-static void add_successor(struct source *source, weir_context *context, size_t split)
+static void add_successor(struct topic_source *source, weir_context *context, size_t split)
 {
     size_t next = split + weir_task_count(source->stream);
     if (next < atomic_load(&source->split_count) && !atomic_load(&source->partitions[next])) {
@@ -249,7 +249,7 @@ static void add_successor(struct source *source, weir_context *context, size_t s
 
 static weir_read_result finish(const struct partition *partition)
 {
-    struct source *source = partition->source;
+    struct topic_source *source = partition->source;
     if (partition->queue && atomic_fetch_sub(&source->unfinished, 1) == 1) {
         weir_job *job = source->client.job;
         weir_end_messages(source->stream, weir_checkpoint_stat(job, WEIR_CHECKPOINT_RESUMED) == 0);
@@ -259,7 +259,7 @@ static weir_read_result finish(const struct partition *partition)
 
 weir_read_result partition_read(weir_context *context, size_t split, void *user)
 {
-    struct source *source = user;
+    struct topic_source *source = user;
     struct partition *partition = atomic_load(&source->partitions[split]);
     if (!client_is_wanted(&source->client)) {
         return WEIR_READ_WAIT;

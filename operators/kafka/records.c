@@ -41,7 +41,7 @@ static void reject(const struct partition *partition, weir_context *context,
 static weir_decoded decode_as_user_does(struct partition *partition, weir_context *context,
                                         rd_kafka_message_t *const *messages, size_t count)
 {
-    const struct source *source = partition->source;
+    const struct topic_source *source = partition->source;
     weir_decoded decoded = {.records = partition->records};
     for (; decoded.count < count; decoded.count++) {
         const rd_kafka_message_t *message = messages[decoded.count];
@@ -72,7 +72,7 @@ static bool set_timestamp(const weir_field *field, const rd_kafka_message_t *mes
     return true;
 }
 
-static bool check_key(struct source *source, weir_context *context,
+static bool check_key(struct topic_source *source, weir_context *context,
                       const rd_kafka_message_t *message, const void *record)
 {
     weir_str own = key_text(&source->key, context, record);
@@ -94,7 +94,7 @@ static bool check_key(struct source *source, weir_context *context,
 size_t records_give(struct partition *partition, weir_context *context,
                     rd_kafka_message_t *const *messages, size_t count)
 {
-    struct source *source = partition->source;
+    struct topic_source *source = partition->source;
     weir_decoded decoded = source->options.decode
                                ? decode_as_user_does(partition, context, messages, count)
                                : decode_as_text(partition, messages, count);

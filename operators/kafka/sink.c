@@ -61,7 +61,7 @@ static void send_mark(struct sink *sink, struct progress progress)
 {
     const struct client *client = &sink->client;
     char text[MARK_TEXT_SIZE];
-    mark_spell((struct mark){sink->writer, progress}, text);
+    mark_spell((struct topic_mark){sink->writer, progress}, text);
     for (int32_t partition = 0; partition < client->partition_count; partition++) {
         while (await_room(client, rd_kafka_producev(client->handle, RD_KAFKA_V_RKT(client->topic),
                                                     RD_KAFKA_V_PARTITION(partition),

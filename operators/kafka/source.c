@@ -22,7 +22,7 @@ static const struct property properties[] = {
     {0},
 };
 
-bool source_accepts_count(const struct source *source, int32_t earlier, int32_t now)
+bool source_accepts_count(const struct topic_source *source, int32_t earlier, int32_t now)
 {
     const char *fault = NULL;
     if (now > WEIR_MAX_SPLITS) {
@@ -47,7 +47,7 @@ bool source_accepts_count(const struct source *source, int32_t earlier, int32_t 
 static void save_ranges(weir_context *context, uint64_t number, void *user)
 {
     (void)number;
-    const struct source *source = user;
+    const struct topic_source *source = user;
     if (weir_task_index(context) != 0) {
         return;
     }
@@ -58,7 +58,7 @@ static void save_ranges(weir_context *context, uint64_t number, void *user)
     }
 }
 
-static void resume(struct source *source)
+static void resume(struct topic_source *source)
 {
     weir_str saved = weir_saved_state(source->stream, 0);
     int32_t earlier_count = 0;
@@ -81,7 +81,7 @@ static void resume(struct source *source)
 
 /* ---- Starting and stopping ---- */
 
-static void begin(struct source *source)
+static void begin(struct topic_source *source)
 {
     struct client *client = &source->client;
     const weir_kafka_source_options *options = &source->options;
@@ -111,7 +111,7 @@ static void begin(struct source *source)
 static void start_source(weir_job *job, void *user)
 {
     (void)job;
-    struct source *source = user;
+    struct topic_source *source = user;
     struct client *client = &source->client;
     if (client_is_wanted(client)) {
         (weir_saved_tasks(source->stream) > 0 ? resume : begin)(source);
@@ -132,12 +132,12 @@ static void start_source(weir_job *job, void *user)
 static void stop_source(weir_job *job, void *user)
 {
     (void)job;
-    chore_stop(&((struct source *)user)->monitor);
+    chore_stop(&((struct topic_source *)user)->monitor);
 }
 
 static void free_source(weir_job *job, void *user)
 {
-    struct source *source = user;
+    struct topic_source *source = user;
     stop_source(job, source);
     for (size_t split = 0; source->partitions && split < source->split_count; split++) {
         partition_free(source->partitions[split]);
@@ -148,7 +148,7 @@ static void free_source(weir_job *job, void *user)
 
 /* ---- Building ---- */
 
-static bool take_options(struct source *source, weir_job *job, const weir_type *type)
+static bool take_options(struct topic_source *source, weir_job *job, const weir_type *type)
 {
     weir_kafka_source_options *options = &source->options;
     const char *timestamp = options->timestamp_field;
@@ -175,7 +175,7 @@ static bool take_options(struct source *source, weir_job *job, const weir_type *
     return key_init(&source->key, job, type, shared ? options->key : NULL);
 }
 
-static bool divide_partitions(struct source *source)
+static bool divide_partitions(struct topic_source *source)
 {
     const struct client *client = &source->client;
     weir_kafka_instance instance = source->options.instance;
@@ -191,7 +191,7 @@ static bool divide_partitions(struct source *source)
     return source->partitions || client_fail(client, WEIR_NO_MEMORY, "out of memory");
 }
 
-static void configure_stream(struct source *source)
+static void configure_stream(struct topic_source *source)
 {
     const weir_kafka_source_options *options = &source->options;
     weir_stream *stream = source->stream;
@@ -223,7 +223,7 @@ weir_stream *weir_from_kafka(weir_job *job, const weir_type *type, const char *u
         weir_job_fail(job, WEIR_INVALID, "a source needs a type");
         return NULL;
     }
-    struct source *source = weir_job_alloc(job, sizeof *source);
+    struct topic_source *source = weir_job_alloc(job, sizeof *source);
     if (!source) {
         return NULL;
     }

@@ -31,7 +31,7 @@ struct position {
 
 /* It belongs to the task that reads it. */
 struct partition {
-    struct source *source;
+    struct topic_source *source;
     int32_t number;
     char name[WEIR_NAME_SIZE];
     struct range range;
@@ -53,7 +53,7 @@ struct partition {
     char *records; /* For the user's decoder. */
 };
 
-struct source {
+struct topic_source {
     struct client client;
     weir_stream *stream;
     weir_kafka_source_options options;
@@ -76,24 +76,24 @@ struct source {
     size_t queue_bytes;
 };
 
-static inline bool source_follows_writers(const struct source *source)
+static inline bool source_follows_writers(const struct topic_source *source)
 {
     return source->options.watermarks == WEIR_KAFKA_FOLLOW_WATERMARKS;
 }
 
-static inline int32_t source_partition_at(const struct source *source, size_t split)
+static inline int32_t source_partition_at(const struct topic_source *source, size_t split)
 {
     weir_kafka_instance instance = source->options.instance;
     return (int32_t)(split * instance.count + instance.number - 1);
 }
 
 /* Whether its partitions may grow in number, or that is an error. */
-bool source_accepts_count(const struct source *source, int32_t earlier, int32_t now);
+bool source_accepts_count(const struct topic_source *source, int32_t earlier, int32_t now);
 
 /* ---- partition.c ---- */
 
 /* Starts fetching, from `saved` if that is not missing. NULL, with an error, on failure. */
-struct partition *partition_open(struct source *source, size_t split, struct range range,
+struct partition *partition_open(struct topic_source *source, size_t split, struct range range,
                                  weir_str saved);
 void partition_free(struct partition *partition);
 
@@ -110,7 +110,7 @@ size_t records_give(struct partition *partition, weir_context *context,
 
 /* The first or the next offset of each of the first `count` splits. */
 struct offsets {
-    const struct source *source;
+    const struct topic_source *source;
     int64_t which; /* RD_KAFKA_OFFSET_BEGINNING or RD_KAFKA_OFFSET_END. */
     size_t count;
     int64_t *of;
@@ -118,9 +118,9 @@ struct offsets {
 
 question_fn ask_offsets;
 
-void monitor_start(struct source *source);
+void monitor_start(struct topic_source *source);
 
 /* Whether a connection has failed since the partitions' ends were last known. */
-bool monitor_is_cut_off(const struct source *source);
+bool monitor_is_cut_off(const struct topic_source *source);
 
 #endif

@@ -111,7 +111,7 @@ START_TEST(every_kernel_reads_a_column_of_integers_as_one_cell_is_read)
         }
         marks[row + 1] = (uint16_t)(end + 1);
     }
-    struct grid grid = {text, marks, 1, ROWS, false};
+    struct cell_grid grid = {text, marks, 1, ROWS, false};
     for (enum csv_kernel kernel = CSV_PORTABLE; kernel <= csv_best_kernel(); kernel++) {
         uint64_t values[ROWS];
         size_t taken = 0;

@@ -30,14 +30,14 @@ static void choose_settings(struct rows *rows, unsigned kind, unsigned flags)
                                                  .offset = offsetof(struct record, b),
                                                  .size = sizeof(weir_str)},
                                        .column = str_of("b")};
-    rows->schema = (struct schema){.record_size = sizeof(struct record),
-                                   .has_gaps = true,
-                                   .targets = rows->targets,
-                                   .target_count = flags & 1 ? 1 : 2,
-                                   .row_offset = offsetof(struct record, row),
-                                   .decimal_mark = flags & 2 ? ',' : '\0',
-                                   .headless = flags & 4,
-                                   .column_names = flags & 4 ? "a,b" : NULL};
+    rows->schema = (struct target_schema){.record_size = sizeof(struct record),
+                                          .has_gaps = true,
+                                          .targets = rows->targets,
+                                          .target_count = flags & 1 ? 1 : 2,
+                                          .row_offset = offsetof(struct record, row),
+                                          .decimal_mark = flags & 2 ? ',' : '\0',
+                                          .headless = flags & 4,
+                                          .column_names = flags & 4 ? "a,b" : NULL};
     for (size_t i = 0; i < WEIR_SETTING_COUNT; i++) {
         rows->schema.settings[i] = "a setting";
     }

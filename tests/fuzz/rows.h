@@ -14,7 +14,7 @@ struct record {
 
 struct rows {
     struct target targets[2];
-    struct schema schema;
+    struct target_schema schema;
     struct sniffed sniffed;
     const struct decoder *decoder;
     struct bytes body;

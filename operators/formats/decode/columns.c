@@ -11,7 +11,7 @@
 struct column {
     const struct decoder *decoder;
     const struct target *target;
-    const struct grid *grid;
+    const struct cell_grid *grid;
     const uint16_t *marks; /* From its first cell's. */
     char *records;
     struct string_pool *strings;
@@ -183,7 +183,7 @@ ALWAYS_INLINE void store_scaled(void *field, int64_t integer, struct hints hints
 ALWAYS_INLINE bool convert_integers(const struct column *column, store_fn *store, quick_fn *quick,
                                     struct hints hints)
 {
-    const struct grid grid = *column->grid;
+    const struct cell_grid grid = *column->grid;
     const size_t record_size = column->decoder->schema->record_size;
     const uint64_t least = hints.least > 0 ? (uint64_t)hints.least : 0;
     const uint64_t range = (uint64_t)hints.most - least;
@@ -280,7 +280,7 @@ static bool convert_target(const struct column *column)
     return convert_cells(column, quick_none, hints, false);
 }
 
-bool columns_convert(const struct decoder *decoder, const struct grid *grid, char *records,
+bool columns_convert(const struct decoder *decoder, const struct cell_grid *grid, char *records,
                      struct string_pool *strings)
 {
     struct column column = {.decoder = decoder, .grid = grid, .strings = strings};

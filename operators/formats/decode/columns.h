@@ -5,7 +5,7 @@
 #include "operators/formats/decode/decode.h"
 
 /* Cell c of row r starts at marks[r * width + c]. No row is empty. */
-struct grid {
+struct cell_grid {
     const char *text;
     const uint16_t *marks;
     size_t width;
@@ -25,7 +25,7 @@ static inline weir_str grid_cell(const char *text, const uint16_t *mark)
 }
 
 /* Fills a record for each row. Fails, without saying why, if any cell is bad. */
-bool columns_convert(const struct decoder *decoder, const struct grid *grid, char *records,
+bool columns_convert(const struct decoder *decoder, const struct cell_grid *grid, char *records,
                      struct string_pool *strings);
 
 #endif

@@ -12,13 +12,13 @@
 
 /* Whether the marks up to the last line end make rows of the grid's width. As the grid has as many
  * rows as there are line ends, it is enough that each of its rows finishes with one. */
-static bool keep_rows(const struct decoder *decoder, const struct grid *grid, char *records)
+static bool keep_rows(const struct decoder *decoder, const struct cell_grid *grid, char *records)
 {
     const struct dialect dialect = decoder->layout->dialect;
     const size_t record_size = decoder->schema->record_size;
     const size_t row_offset = decoder->schema->row_offset;
     const uint64_t layout_id = decoder->layout_id;
-    const struct grid local = *grid;
+    const struct cell_grid local = *grid;
     const uint16_t *mark = local.marks;
     for (size_t i = 0; i < local.rows; i++, mark += local.width, records += record_size) {
         weir_str row = grid_span(local.text, mark[0], mark[local.width]);
@@ -41,7 +41,7 @@ static bool keep_rows(const struct decoder *decoder, const struct grid *grid, ch
     return true;
 }
 
-static void number_rows(const struct grid *grid, bool quoted_newline, char newline,
+static void number_rows(const struct cell_grid *grid, bool quoted_newline, char newline,
                         struct decoded *out)
 {
     int64_t line = out->lines;
@@ -91,7 +91,7 @@ static bool may_swallow_rows(const struct decoder *decoder, weir_str row)
     return true;
 }
 
-static bool any_may_swallow_rows(const struct decoder *decoder, const struct grid *grid)
+static bool any_may_swallow_rows(const struct decoder *decoder, const struct cell_grid *grid)
 {
     const uint16_t *mark = grid->marks;
     for (size_t i = 0; decoder->doubts_quotes && i < grid->rows; i++, mark += grid->width) {
@@ -111,7 +111,7 @@ static bool decode_block(const struct decoder *decoder, weir_str block, struct d
     if (index.stray_quote || index.rows == 0 || index.rows * layout->width > index.mark_count) {
         return false;
     }
-    struct grid grid = {block.data, index.marks, layout->width, index.rows, index.has_padding};
+    struct cell_grid grid = {block.data, index.marks, layout->width, index.rows, index.has_padding};
     block.length = index.marks[grid.rows * grid.width];
     char *records = decoded_room(out, decoder->schema, grid.rows);
     if (!records || !keep_rows(decoder, &grid, records) || may_hide_header(decoder, block) ||
@@ -167,7 +167,7 @@ static bool check_shape(const struct decoder *decoder, const struct csv_row *row
 static bool convert_row(const struct decoder *decoder, const struct csv_row *row, char *record,
                         struct string_pool *strings, struct problem *problem)
 {
-    const struct schema *schema = decoder->schema;
+    const struct target_schema *schema = decoder->schema;
     for (size_t i = 0; i < schema->target_count; i++) {
         struct value value = {.kind = VALUE_TEXT};
         value.text = csv_cell_text(row->cells[decoder->columns[i]], strings);

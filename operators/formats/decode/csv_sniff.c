@@ -15,7 +15,7 @@
 static const char usual_delimiters[] = "\t;,|";
 
 struct sniffer {
-    const struct schema *schema;
+    const struct target_schema *schema;
     struct sniffed *sniffed;
     weir_str text;
     bool ended;
@@ -268,7 +268,7 @@ static void explain_lack(const struct sniffer *sniffer, weir_str wanted, struct 
  * A header that merely counts its columns, from 0 or 1, is taken at its word. */
 static bool lacks_header(const struct sniffer *sniffer)
 {
-    const struct schema *schema = sniffer->schema;
+    const struct target_schema *schema = sniffer->schema;
     const struct layout *layout = sniffer->sniffed->layout;
     bool by_number = schema->target_count > 0 && !schema->headless;
     for (size_t i = 0; i < schema->target_count; i++) {

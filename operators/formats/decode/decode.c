@@ -54,7 +54,7 @@ void decoded_reject(struct decoded *decoded, weir_str row, const struct problem 
     bytes_add(&decoded->bad_rows, &bad, sizeof bad);
 }
 
-bool decode_check_row(const struct schema *schema, weir_str row, struct problem *problem)
+bool decode_check_row(const struct target_schema *schema, weir_str row, struct problem *problem)
 {
     if (row.length > WEIR_MAX_ROW_BYTES) {
         return problem_set(problem, "the row is longer than %zu MiB", WEIR_MAX_ROW_BYTES >> 20);

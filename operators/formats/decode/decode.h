@@ -26,7 +26,7 @@ struct target {
     bool optional; /* A time that may be missing or unreadable. */
 };
 
-struct schema {
+struct target_schema {
     const weir_stream *source; /* Owns the strings that are decoded. */
     size_t record_size;
     bool has_gaps; /* Some bytes of a record belong to no field, and must be zeroed. */
@@ -62,7 +62,7 @@ struct layout {
 void layout_free(struct layout *layout);
 
 struct decoder {
-    const struct schema *schema;
+    const struct target_schema *schema;
     const struct layout *layout;
     uint64_t layout_id;
     size_t *columns;    /* Of each target. */
@@ -124,7 +124,7 @@ void csv_decode(const struct decoder *decoder, weir_str text, bool final, struct
 void json_decode(const struct decoder *decoder, weir_str text, struct decoded *out);
 
 /* Room for records, which the caller keeps by adding to `count`, or NULL. */
-static inline char *decoded_room(struct decoded *decoded, const struct schema *schema,
+static inline char *decoded_room(struct decoded *decoded, const struct target_schema *schema,
                                  size_t records)
 {
     decoded->records.length = decoded->count * schema->record_size;
@@ -139,7 +139,7 @@ static inline char *decoded_room(struct decoded *decoded, const struct schema *s
 void decoded_reject(struct decoded *decoded, weir_str row, const struct problem *problem);
 
 /* Fails, saying why, unless `row` is UTF-8 and of a permitted length. */
-bool decode_check_row(const struct schema *schema, weir_str row, struct problem *problem);
+bool decode_check_row(const struct target_schema *schema, weir_str row, struct problem *problem);
 
 static inline void decoded_note_line(struct decoded *decoded, size_t index, int64_t line)
 {

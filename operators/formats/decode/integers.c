@@ -68,7 +68,7 @@ AVX2 static size_t read_avx2(const char *text, const uint16_t *marks, size_t wid
 
 #endif
 
-void integers_read(enum csv_kernel kernel, const struct grid *grid, const uint16_t *marks,
+void integers_read(enum csv_kernel kernel, const struct cell_grid *grid, const uint16_t *marks,
                    size_t count, uint64_t *values)
 {
     size_t done = 0;

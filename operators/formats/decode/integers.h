@@ -9,7 +9,7 @@
 
 /* Sets each of `values` to the number in its cell, or to NOT_READ, which it may do for any cell and
  * does for all but digits alone. `marks` points at the first cell's. */
-void integers_read(enum csv_kernel kernel, const struct grid *grid, const uint16_t *marks,
+void integers_read(enum csv_kernel kernel, const struct cell_grid *grid, const uint16_t *marks,
                    size_t count, uint64_t *values);
 
 #endif

@@ -134,7 +134,7 @@ static bool parse_quoted(weir_str line, enum json_quoting quoting, struct decode
            !json_parse(out->json, bytes_str(&out->respelt));
 }
 
-static bool parse_line(const struct schema *schema, weir_str line, struct decoded *out,
+static bool parse_line(const struct target_schema *schema, weir_str line, struct decoded *out,
                        struct problem *problem)
 {
     if (line.length > WEIR_MAX_ROW_BYTES) {
@@ -176,7 +176,7 @@ static bool convert_spellings(const struct decoder *decoder, weir_str line, char
 static bool convert_line(const struct decoder *decoder, weir_str line, char *record,
                          struct decoded *out, struct problem *problem)
 {
-    const struct schema *schema = decoder->schema;
+    const struct target_schema *schema = decoder->schema;
     if (!parse_line(schema, line, out, problem)) {
         return false;
     }
@@ -214,7 +214,7 @@ static void decode_line(const struct decoder *decoder, weir_str *text, struct de
 static bool decode_shaped_line(const struct decoder *decoder, struct json_shape *shape,
                                weir_str *text, struct decoded *out)
 {
-    const struct schema *schema = decoder->schema;
+    const struct target_schema *schema = decoder->schema;
     size_t length = json_shape_match(shape, *text);
     char *record = length > 0 ? decoded_room(out, schema, 1) : NULL;
     if (!record) {
@@ -263,7 +263,7 @@ static void decode_by_shape(const struct decoder *decoder, weir_str *text, struc
     }
 }
 
-static bool prepare(const struct schema *schema, struct decoded *out)
+static bool prepare(const struct target_schema *schema, struct decoded *out)
 {
     out->json = out->json ? out->json : json_parser_new();
     out->found.length = 0;

@@ -18,7 +18,8 @@ static const struct {
     {"BZh91AY", "compressed with bzip2"},
 };
 
-static bool check_is_text(const struct schema *schema, weir_str head, struct problem *problem)
+static bool check_is_text(const struct target_schema *schema, weir_str head,
+                          struct problem *problem)
 {
     for (size_t i = 0; i < sizeof foreign_formats / sizeof foreign_formats[0]; i++) {
         if (str_take(&head, foreign_formats[i].magic)) {
@@ -61,7 +62,7 @@ static bool starts_json(weir_str text, const char *opening)
 static enum sniff_outcome sniff_text(weir_format format, weir_str text, bool ended,
                                      struct sniffed *sniffed, struct problem *problem)
 {
-    const struct schema *schema = sniffed->decoder.schema;
+    const struct target_schema *schema = sniffed->decoder.schema;
     bool may_be_json = format == WEIR_JSON_LINES ||
                        (format == WEIR_AUTO_FORMAT && !schema->delimiter && !schema->headless);
     if (may_be_json && starts_json(text, "[")) {
@@ -103,10 +104,10 @@ static bool check_time(const struct decoder *decoder, size_t index, weir_str row
 {
     struct target as_text = {.field = {.kind = WEIR_KIND_STR, .size = sizeof(weir_str)},
                              .column = decoder->schema->targets[index].column};
-    struct schema schema = {.record_size = sizeof(weir_str),
-                            .targets = &as_text,
-                            .target_count = 1,
-                            .row_offset = NO_ROW};
+    struct target_schema schema = {.record_size = sizeof(weir_str),
+                                   .targets = &as_text,
+                                   .target_count = 1,
+                                   .row_offset = NO_ROW};
     memcpy(schema.settings, decoder->schema->settings, sizeof schema.settings);
     struct decoder of_text = *decoder;
     of_text.schema = &schema;
@@ -139,7 +140,7 @@ static bool check_time(const struct decoder *decoder, size_t index, weir_str row
 
 bool sniff_check_times(const struct decoder *decoder, weir_str rows, struct problem *problem)
 {
-    const struct schema *schema = decoder->schema;
+    const struct target_schema *schema = decoder->schema;
     for (size_t i = 0; !schema->time_format && i < schema->target_count; i++) {
         const struct target *target = &schema->targets[i];
         if (target->field.kind == WEIR_KIND_TIME && target->time_unit == WEIR_NO_UNIT &&
@@ -150,8 +151,8 @@ bool sniff_check_times(const struct decoder *decoder, weir_str rows, struct prob
     return true;
 }
 
-enum sniff_outcome sniff(const struct schema *schema, weir_format format, weir_str head, bool ended,
-                         struct sniffed *sniffed, struct problem *problem)
+enum sniff_outcome sniff(const struct target_schema *schema, weir_format format, weir_str head,
+                         bool ended, struct sniffed *sniffed, struct problem *problem)
 {
     weir_str text = head;
     (void)str_take(&text, BYTE_ORDER_MARK);

@@ -23,8 +23,8 @@ struct sniffed {
 };
 
 /* `ended` says that `head` is the whole input. */
-enum sniff_outcome sniff(const struct schema *schema, weir_format format, weir_str head, bool ended,
-                         struct sniffed *sniffed, struct problem *problem);
+enum sniff_outcome sniff(const struct target_schema *schema, weir_format format, weir_str head,
+                         bool ended, struct sniffed *sniffed, struct problem *problem);
 
 /* Fails if a time whose unit is to be inferred could be a date of ten digits in all of `rows`.
  * Part of sniff. */

@@ -31,7 +31,7 @@ struct cutter {
     size_t chunk_count;
 
     pthread_mutex_t lock; /* Guards the rest. */
-    struct feed feed;
+    struct byte_feed feed;
     struct chunk *filling;   /* One that is still waiting for a line end. */
     size_t searched;         /* Its text has none before here. */
     struct bytes tail;       /* What came after the last cut. */

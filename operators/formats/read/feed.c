@@ -19,7 +19,7 @@ struct inflater {
     bool output_pending; /* zlib may give more without further input. */
 };
 
-static enum feed_status fail(struct feed *feed, const struct problem *problem)
+static enum feed_status fail(struct byte_feed *feed, const struct problem *problem)
 {
     feed->problem = malloc(sizeof *feed->problem);
     if (feed->problem) {
@@ -28,21 +28,21 @@ static enum feed_status fail(struct feed *feed, const struct problem *problem)
     return FEED_FAILED;
 }
 
-static enum feed_status fail_with(struct feed *feed, const char *text)
+static enum feed_status fail_with(struct byte_feed *feed, const char *text)
 {
     struct problem problem;
     problem_set(&problem, "%s", text);
     return fail(feed, &problem);
 }
 
-static enum feed_status fail_with_errno(struct feed *feed)
+static enum feed_status fail_with_errno(struct byte_feed *feed)
 {
     struct problem problem;
     problem_from_errno(&problem, errno);
     return fail(feed, &problem);
 }
 
-static void close_descriptor(struct feed *feed)
+static void close_descriptor(struct byte_feed *feed)
 {
     if (feed->fd >= 0 && !feed->borrowed) {
         close(feed->fd);
@@ -50,7 +50,7 @@ static void close_descriptor(struct feed *feed)
     }
 }
 
-static enum feed_status open_path(struct feed *feed)
+static enum feed_status open_path(struct byte_feed *feed)
 {
     /* Without O_NONBLOCK, opening a FIFO would wait for its writer. */
     feed->fd = open(feed->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
@@ -88,7 +88,7 @@ static void extend(struct fingerprint *seen, weir_str bytes, uint64_t offset, ui
 }
 
 /* No bytes mean the end. */
-static enum feed_status take_fingerprint(struct feed *feed, weir_str bytes, uint64_t offset)
+static enum feed_status take_fingerprint(struct byte_feed *feed, weir_str bytes, uint64_t offset)
 {
     struct fingerprint *seen = &feed->seen;
     extend(seen, bytes, offset, feed->expected.length);
@@ -102,7 +102,7 @@ static enum feed_status take_fingerprint(struct feed *feed, weir_str bytes, uint
     return FEED_MORE;
 }
 
-static enum feed_status read_raw(struct feed *feed, struct bytes *into, size_t want)
+static enum feed_status read_raw(struct byte_feed *feed, struct bytes *into, size_t want)
 {
     char *room = bytes_room(into, want);
     if (!room || (feed->fd < 0 && open_path(feed) == FEED_FAILED)) {
@@ -134,7 +134,7 @@ static enum feed_status read_raw(struct feed *feed, struct bytes *into, size_t w
 }
 
 /* One read past the allowance is let through, because that is how an end is seen. */
-static enum feed_status read_allowed(struct feed *feed, struct bytes *into, size_t want)
+static enum feed_status read_allowed(struct byte_feed *feed, struct bytes *into, size_t want)
 {
     if (!feed->stopping) {
         return read_raw(feed, into, want);
@@ -149,7 +149,7 @@ static enum feed_status read_allowed(struct feed *feed, struct bytes *into, size
     return status == FEED_WAIT ? FEED_STOPPED : status;
 }
 
-static enum feed_status refill_inflater(struct feed *feed, size_t want)
+static enum feed_status refill_inflater(struct byte_feed *feed, size_t want)
 {
     struct inflater *inflater = feed->inflater;
     inflater->compressed.length = 0;
@@ -162,7 +162,7 @@ static enum feed_status refill_inflater(struct feed *feed, size_t want)
     return status;
 }
 
-static enum feed_status inflate_some(struct feed *feed, struct bytes *into, size_t want)
+static enum feed_status inflate_some(struct byte_feed *feed, struct bytes *into, size_t want)
 {
     struct inflater *inflater = feed->inflater;
     z_stream *stream = &inflater->stream;
@@ -193,7 +193,7 @@ static enum feed_status inflate_some(struct feed *feed, struct bytes *into, size
     return FEED_MORE;
 }
 
-static enum feed_status start_inflating(struct feed *feed, weir_str compressed)
+static enum feed_status start_inflating(struct byte_feed *feed, weir_str compressed)
 {
     struct inflater *inflater = calloc(1, sizeof *inflater);
     if (!inflater || inflateInit2(&inflater->stream, GZIP_WINDOW_BITS) != Z_OK) {
@@ -207,7 +207,7 @@ static enum feed_status start_inflating(struct feed *feed, weir_str compressed)
     return inflater->compressed.failed ? FEED_FAILED : FEED_MORE;
 }
 
-static enum feed_status read_inflated(struct feed *feed, struct bytes *into, size_t want)
+static enum feed_status read_inflated(struct byte_feed *feed, struct bytes *into, size_t want)
 {
     if (feed->inflater) {
         return inflate_some(feed, into, want);
@@ -232,14 +232,14 @@ static bool open_converter(const char *encoding, iconv_t *converter)
     return (intptr_t)*converter != -1;
 }
 
-static enum feed_status fail_to_convert(struct feed *feed)
+static enum feed_status fail_to_convert(struct byte_feed *feed)
 {
     struct problem problem;
     problem_set(&problem, "the text is not valid %s", excerpt_of(str_of(feed->encoding)).text);
     return fail(feed, &problem);
 }
 
-static enum feed_status read_converted(struct feed *feed, struct bytes *into, size_t want)
+static enum feed_status read_converted(struct byte_feed *feed, struct bytes *into, size_t want)
 {
     if (!feed->converting &&
         !(feed->converting = open_converter(feed->encoding, &feed->converter))) {
@@ -264,7 +264,7 @@ static enum feed_status read_converted(struct feed *feed, struct bytes *into, si
     return status;
 }
 
-enum feed_status feed_read(struct feed *feed, struct bytes *into, size_t want)
+enum feed_status feed_read(struct byte_feed *feed, struct bytes *into, size_t want)
 {
     if (feed->final_status != FEED_MORE) {
         return feed->final_status;
@@ -279,7 +279,7 @@ enum feed_status feed_read(struct feed *feed, struct bytes *into, size_t want)
     return status;
 }
 
-void feed_stop(struct feed *feed)
+void feed_stop(struct byte_feed *feed)
 {
     int arrived = 0;
     if (!feed->stopping) {
@@ -288,7 +288,7 @@ void feed_stop(struct feed *feed)
     }
 }
 
-static void drop_layers(struct feed *feed)
+static void drop_layers(struct byte_feed *feed)
 {
     if (feed->inflater) {
         inflateEnd(&feed->inflater->stream);
@@ -305,32 +305,32 @@ static void drop_layers(struct feed *feed)
     feed->problem = NULL;
 }
 
-void feed_rewind(struct feed *feed)
+void feed_rewind(struct byte_feed *feed)
 {
     drop_layers(feed);
     feed->final_status = FEED_MORE;
     feed_seek(feed, 0);
 }
 
-void feed_seek(struct feed *feed, uint64_t offset)
+void feed_seek(struct byte_feed *feed, uint64_t offset)
 {
     atomic_store_explicit(&feed->bytes_read, offset, memory_order_relaxed);
     feed->text_read = offset;
 }
 
-bool feed_check_more(struct feed *feed, struct bytes *scratch)
+bool feed_check_more(struct byte_feed *feed, struct bytes *scratch)
 {
     scratch->length = 0;
     return read_raw(feed, scratch, CHECK_BYTES) != FEED_FAILED;
 }
 
-void feed_close(struct feed *feed)
+void feed_close(struct byte_feed *feed)
 {
     drop_layers(feed);
     close_descriptor(feed);
 }
 
-const char *feed_problem(const struct feed *feed)
+const char *feed_problem(const struct byte_feed *feed)
 {
     return feed->problem ? feed->problem->text : "out of memory";
 }

@@ -26,7 +26,7 @@ struct fingerprint {
 
 #define FEED_CUT_SHORT_SINCE "was cut short or replaced since the checkpoint" START_AFRESH
 
-struct feed {
+struct byte_feed {
     int fd;           /* Or -1 while a regular file is not open. */
     bool borrowed;    /* The descriptor is not ours to close. */
     bool is_regular;  /* It can be read again, and never waits. */
@@ -54,24 +54,24 @@ struct feed {
 };
 
 /* Appends up to about `want` bytes. FEED_MORE may come with none. */
-enum feed_status feed_read(struct feed *feed, struct bytes *into, size_t want);
+enum feed_status feed_read(struct byte_feed *feed, struct bytes *into, size_t want);
 
 /* Lets a stream give what has arrived by now, and no more. */
-void feed_stop(struct feed *feed);
+void feed_stop(struct byte_feed *feed);
 
 /* Has a regular file start over. */
-void feed_rewind(struct feed *feed);
+void feed_rewind(struct byte_feed *feed);
 
 /* Has a regular file that is neither gzipped nor converted go on from `offset`. */
-void feed_seek(struct feed *feed, uint64_t offset);
+void feed_seek(struct byte_feed *feed, uint64_t offset);
 
 /* Reads on in a regular file, only to add to `seen`. Returns false if the feed has failed. */
-bool feed_check_more(struct feed *feed, struct bytes *scratch);
+bool feed_check_more(struct byte_feed *feed, struct bytes *scratch);
 
-void feed_close(struct feed *feed);
+void feed_close(struct byte_feed *feed);
 
 /* Why it failed. */
-const char *feed_problem(const struct feed *feed);
+const char *feed_problem(const struct byte_feed *feed);
 
 bool feed_knows_encoding(const char *encoding);
 

@@ -32,10 +32,10 @@ static bool fail_on(weir_job *job, const char *path, int error)
 
 static weir_read_result read_split(weir_context *context, size_t split, void *user)
 {
-    return input_read(((struct reader *)user)->inputs[split], context);
+    return input_read(((struct text_reader *)user)->inputs[split], context);
 }
 
-static bool assist_any(struct reader *reader)
+static bool assist_any(struct text_reader *reader)
 {
     size_t first = atomic_fetch_add_explicit(&reader->next_to_assist, 1, memory_order_relaxed);
     for (size_t i = 0; i < reader->input_count; i++) {
@@ -48,7 +48,7 @@ static bool assist_any(struct reader *reader)
 
 static bool assist(void *user)
 {
-    struct reader *reader = user;
+    struct text_reader *reader = user;
     if (assist_any(reader)) {
         return true;
     }
@@ -58,7 +58,7 @@ static bool assist(void *user)
 
 static void start_files(struct endpoint *endpoint)
 {
-    struct reader *reader = (struct reader *)endpoint;
+    struct text_reader *reader = (struct text_reader *)endpoint;
     size_t workers = weir_job_workers(endpoint->job);
     size_t chunk_bytes = TEXT_BUDGET / reader->input_count;
     chunk_bytes = chunk_bytes < SMALLEST_CHUNK ? SMALLEST_CHUNK : chunk_bytes;
@@ -75,7 +75,7 @@ static void start_files(struct endpoint *endpoint)
     }
 }
 
-static struct input *describe_file(struct reader *reader, const char *path)
+static struct input *describe_file(struct text_reader *reader, const char *path)
 {
     weir_job *job = reader->endpoint.job;
     bool standard = is_standard_input(path);
@@ -83,7 +83,7 @@ static struct input *describe_file(struct reader *reader, const char *path)
     if (!input) {
         return NULL;
     }
-    struct feed *feed = &input->cutter.feed;
+    struct byte_feed *feed = &input->cutter.feed;
     if ((standard ? fstat(STDIN_FILENO, &feed->identity) : stat(path, &feed->identity)) != 0) {
         fail_on(job, input->name, errno);
     } else if (S_ISDIR(feed->identity.st_mode)) {
@@ -107,7 +107,7 @@ static struct input *describe_file(struct reader *reader, const char *path)
     return input;
 }
 
-static bool add_files(struct reader *reader, char *const *paths)
+static bool add_files(struct text_reader *reader, char *const *paths)
 {
     weir_job *job = reader->endpoint.job;
     uint64_t total = 0;
@@ -118,7 +118,7 @@ static bool add_files(struct reader *reader, char *const *paths)
             return false;
         }
         weir_set_split_name(reader->endpoint.stream, i, input->name);
-        const struct feed *feed = &input->cutter.feed;
+        const struct byte_feed *feed = &input->cutter.feed;
         struct claim claim = {CLAIM_READ, input->name, feed->identity.st_dev, feed->identity.st_ino,
                               NULL,       NULL};
         if (feed->is_regular && !registry_claim(job, claim)) {
@@ -178,8 +178,8 @@ static void expand(weir_job *job, const char *pattern, struct bytes *paths)
     globfree(&matches);
 }
 
-static weir_stream *open_files(struct reader *reader, const weir_type *type, char *const *paths,
-                               size_t count)
+static weir_stream *open_files(struct text_reader *reader, const weir_type *type,
+                               char *const *paths, size_t count)
 {
     weir_job *job = reader->endpoint.job;
     size_t standard_inputs = 0;
@@ -209,7 +209,7 @@ static weir_stream *open_files(struct reader *reader, const weir_type *type, cha
 weir_stream *weir_from_files(weir_job *job, const weir_type *type, const char *const *patterns,
                              size_t count)
 {
-    struct reader *reader = reader_new(job, type, start_files);
+    struct text_reader *reader = reader_new(job, type, start_files);
     struct bytes paths = {0};
     for (size_t i = 0; reader && i < count; i++) {
         if (patterns && patterns[i]) {

@@ -17,7 +17,7 @@ static enum feed_status read_up_to(struct cutter *cutter, size_t length)
 
 static enum sniff_outcome sniff_head(struct input *input, bool ended, struct problem *problem)
 {
-    struct reader *reader = input->reader;
+    struct text_reader *reader = input->reader;
     weir_str head = bytes_str(&input->cutter.tail);
     struct sniffed sniffed;
     enum sniff_outcome outcome =

@@ -8,7 +8,7 @@
 
 #define PATIENCE weir_seconds(1)
 
-struct input *input_new(struct reader *reader, const char *name)
+struct input *input_new(struct text_reader *reader, const char *name)
 {
     struct input *input = calloc(1, sizeof *input);
     char *kept = strdup(name);
@@ -91,7 +91,7 @@ bool input_out_of_patience(struct input *input, weir_context *context)
 static void give_lines(const struct input *input, weir_context *context,
                        const struct decoded *decoded)
 {
-    const struct schema *schema = &input->reader->schema;
+    const struct target_schema *schema = &input->reader->schema;
     const struct line_run *runs = (const struct line_run *)decoded->line_runs.data;
     size_t count = decoded->line_runs.length / sizeof *runs;
     for (size_t r = 0; r < count; r++) {
@@ -180,7 +180,7 @@ static weir_read_result take_chunk(struct input *input, weir_context *context, s
 
 static void take_back_chunk(struct input *input)
 {
-    struct reader *reader = input->reader;
+    struct text_reader *reader = input->reader;
     if (!input->lent) {
         return;
     }
@@ -209,8 +209,8 @@ static weir_read_result await_feed(struct input *input, weir_context *context)
 
 static weir_read_result finish(struct input *input, weir_context *context)
 {
-    struct reader *reader = input->reader;
-    struct feed *feed = &input->cutter.feed;
+    struct text_reader *reader = input->reader;
+    struct byte_feed *feed = &input->cutter.feed;
     weir_str unfinished = bytes_str(&input->cutter.tail);
     struct problem problem;
     if (input->ending == FEED_FAILED && !input->expendable) {

@@ -8,7 +8,7 @@
 #define LARGEST_CHUNK ((size_t)64 << 10)
 
 struct input {
-    struct reader *reader;
+    struct text_reader *reader;
     char *name;
     uint64_t number;    /* As a weir_place has it. */
     weir_format format; /* As its name has it. */
@@ -35,7 +35,7 @@ struct input {
 };
 
 /* NULL, with an error, when out of memory. The caller then sets up `cutter.feed`. */
-struct input *input_new(struct reader *reader, const char *name);
+struct input *input_new(struct text_reader *reader, const char *name);
 
 /* Sets aside `chunk_count` chunks and, for a regular file, reads its head. Fails the job if the
  * file cannot be read as the job wants. */

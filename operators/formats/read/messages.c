@@ -13,7 +13,7 @@
 #define MOST_JOINED_BYTES ((size_t)64 << 10)
 
 struct weir_decoder {
-    struct reader *reader;
+    struct text_reader *reader;
     struct decoder decoder; /* It has no layout until the first message. */
     struct bytes text;
     struct decoded decoded;
@@ -22,7 +22,7 @@ struct weir_decoder {
 
 /* `sample` is for checking times and suggesting members. The layout depends on the settings alone.
  */
-static bool make_decoder(struct reader *reader, weir_str sample, struct decoder *decoder)
+static bool make_decoder(struct text_reader *reader, weir_str sample, struct decoder *decoder)
 {
     weir_job *job = reader->endpoint.job;
     struct sniffed sniffed;
@@ -46,7 +46,7 @@ static bool make_decoder(struct reader *reader, weir_str sample, struct decoder 
     return weir_job_status(job) == WEIR_OK;
 }
 
-static void drop_omitted_targets(struct schema *schema)
+static void drop_omitted_targets(struct target_schema *schema)
 {
     size_t kept = 0;
     for (size_t i = 0; i < schema->target_count; i++) {
@@ -60,8 +60,8 @@ static void drop_omitted_targets(struct schema *schema)
 
 static void start_messages(struct endpoint *endpoint)
 {
-    struct reader *reader = (struct reader *)endpoint;
-    struct schema *schema = &reader->schema;
+    struct text_reader *reader = (struct text_reader *)endpoint;
+    struct target_schema *schema = &reader->schema;
     reader_fix_schema(reader);
     drop_omitted_targets(schema);
     if (reader->format == WEIR_AUTO_FORMAT) {
@@ -87,7 +87,7 @@ static void start_messages(struct endpoint *endpoint)
 weir_stream *weir_from_messages(weir_job *job, const weir_type *type, weir_source_mode mode,
                                 size_t splits, weir_read_fn *read, void *user)
 {
-    struct reader *reader = reader_new(job, type, start_messages);
+    struct text_reader *reader = reader_new(job, type, start_messages);
     if (!reader) {
         return NULL;
     }
@@ -97,11 +97,11 @@ weir_stream *weir_from_messages(weir_job *job, const weir_type *type, weir_sourc
     return reader->endpoint.stream;
 }
 
-static struct reader *messages_behind(weir_stream *source, const char *call)
+static struct text_reader *messages_behind(weir_stream *source, const char *call)
 {
     struct endpoint *endpoint = endpoint_find(source, ENDPOINT_SOURCE);
     if (endpoint && endpoint->start == start_messages) {
-        return (struct reader *)endpoint;
+        return (struct text_reader *)endpoint;
     }
     weir_job_fail(weir_stream_job(source), WEIR_INVALID, "%s needs a source of messages", call);
     return NULL;
@@ -109,7 +109,7 @@ static struct reader *messages_behind(weir_stream *source, const char *call)
 
 void weir_omit_field(weir_stream *source, const char *field)
 {
-    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    struct text_reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
     size_t index = reader && messages_behind(source, __func__)
                        ? endpoint_field(&reader->endpoint, field, __func__)
                        : SIZE_MAX;
@@ -120,7 +120,7 @@ void weir_omit_field(weir_stream *source, const char *field)
 
 void weir_end_messages(weir_stream *source, bool whole)
 {
-    struct reader *reader = messages_behind(source, __func__);
+    struct text_reader *reader = messages_behind(source, __func__);
     struct problem problem;
     if (!reader) {
         return;
@@ -133,7 +133,7 @@ void weir_end_messages(weir_stream *source, bool whole)
 
 weir_decoder *weir_decoder_new(weir_stream *source)
 {
-    struct reader *reader = messages_behind(source, __func__);
+    struct text_reader *reader = messages_behind(source, __func__);
     weir_decoder *decoder = reader ? calloc(1, sizeof *decoder) : NULL;
     if (decoder) {
         decoder->reader = reader;

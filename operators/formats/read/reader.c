@@ -21,7 +21,7 @@ static const char *const setters[WEIR_SETTING_COUNT] = {
     [WEIR_SETTING_TIME_FORMAT] = "weir_set_time_format",
 };
 
-static struct layout **layouts_of(const struct reader *reader, size_t *count)
+static struct layout **layouts_of(const struct text_reader *reader, size_t *count)
 {
     *count = reader->layouts.length / sizeof(struct layout *);
     return (struct layout **)reader->layouts.data;
@@ -29,7 +29,7 @@ static struct layout **layouts_of(const struct reader *reader, size_t *count)
 
 static void reader_free(struct endpoint *endpoint)
 {
-    struct reader *reader = (struct reader *)endpoint;
+    struct text_reader *reader = (struct text_reader *)endpoint;
     for (size_t i = 0; i < reader->input_count; i++) {
         input_free(reader->inputs[i]);
     }
@@ -51,11 +51,12 @@ static void reader_free(struct endpoint *endpoint)
     pthread_mutex_destroy(&reader->lock);
 }
 
-struct reader *reader_new(weir_job *job, const weir_type *type, void (*start)(struct endpoint *))
+struct text_reader *reader_new(weir_job *job, const weir_type *type,
+                               void (*start)(struct endpoint *))
 {
     struct endpoint model = {
         .role = ENDPOINT_SOURCE, .job = job, .start = start, .free = reader_free};
-    struct reader *reader = endpoint_new(&model, sizeof *reader, type);
+    struct text_reader *reader = endpoint_new(&model, sizeof *reader, type);
     if (!reader) {
         return NULL;
     }
@@ -63,7 +64,7 @@ struct reader *reader_new(weir_job *job, const weir_type *type, void (*start)(st
     reader->total_bytes = UINT64_MAX;
     pthread_mutex_init(&reader->lock, NULL);
 
-    struct schema *schema = &reader->schema;
+    struct target_schema *schema = &reader->schema;
     const weir_type *own = &reader->endpoint.type;
     memcpy(schema->settings, setters, sizeof setters);
     schema->record_size = own->size;
@@ -87,7 +88,7 @@ struct reader *reader_new(weir_job *job, const weir_type *type, void (*start)(st
     return reader;
 }
 
-weir_stream *reader_connect(struct reader *reader, const weir_type *type, size_t splits,
+weir_stream *reader_connect(struct text_reader *reader, const weir_type *type, size_t splits,
                             weir_read_fn *read)
 {
     weir_job *job = reader->endpoint.job;
@@ -108,7 +109,7 @@ weir_stream *reader_connect(struct reader *reader, const weir_type *type, size_t
     return reader->endpoint.stream;
 }
 
-void reader_fix_schema(struct reader *reader)
+void reader_fix_schema(struct text_reader *reader)
 {
     const struct endpoint *endpoint = &reader->endpoint;
     reader->schema.source = endpoint->stream;
@@ -120,7 +121,7 @@ void reader_fix_schema(struct reader *reader)
     }
 }
 
-void reader_prepare(struct reader *reader)
+void reader_prepare(struct text_reader *reader)
 {
     reader_fix_schema(reader);
     reader_resume(reader);
@@ -133,7 +134,7 @@ static bool same_layout(const struct layout *a, const struct layout *b)
            str_equal(a->header, b->header);
 }
 
-static void keep_json_sample(struct reader *reader, weir_str head, char newline)
+static void keep_json_sample(struct text_reader *reader, weir_str head, char newline)
 {
     if (reader->json_sample.length == 0) {
         bytes_add(&reader->json_sample, head.data,
@@ -142,7 +143,7 @@ static void keep_json_sample(struct reader *reader, weir_str head, char newline)
     }
 }
 
-bool reader_adopt_layout(struct reader *reader, struct layout *layout, weir_str head,
+bool reader_adopt_layout(struct text_reader *reader, struct layout *layout, weir_str head,
                          struct decoder *decoder, struct problem *problem)
 {
     pthread_mutex_lock(&reader->lock);
@@ -176,7 +177,7 @@ bool reader_adopt_layout(struct reader *reader, struct layout *layout, weir_str 
     return decoder->layout || problem_set(problem, "there is no room for yet another header");
 }
 
-const struct layout *reader_layout(struct reader *reader, uint64_t id)
+const struct layout *reader_layout(struct text_reader *reader, uint64_t id)
 {
     pthread_mutex_lock(&reader->lock);
     size_t count = 0;
@@ -186,7 +187,7 @@ const struct layout *reader_layout(struct reader *reader, uint64_t id)
     return layout;
 }
 
-bool reader_number_input(struct reader *reader, const char *name, uint64_t *number)
+bool reader_number_input(struct text_reader *reader, const char *name, uint64_t *number)
 {
     if (!reader->schema.has_place) {
         return true;
@@ -202,7 +203,7 @@ bool reader_number_input(struct reader *reader, const char *name, uint64_t *numb
 
 const char *weir_place_name(const weir_stream *source, uint64_t input)
 {
-    struct reader *reader = (struct reader *)endpoint_find(source, ENDPOINT_SOURCE);
+    struct text_reader *reader = (struct text_reader *)endpoint_find(source, ENDPOINT_SOURCE);
     if (!reader) {
         return NULL;
     }
@@ -213,7 +214,7 @@ const char *weir_place_name(const weir_stream *source, uint64_t input)
     return name;
 }
 
-void reader_note_members(struct reader *reader, const struct decoded *decoded)
+void reader_note_members(struct text_reader *reader, const struct decoded *decoded)
 {
     for (size_t i = 0; i < decoded->found.length && decoded->count > 0; i++) {
         atomic_store(&reader->has_json_rows, true);
@@ -223,7 +224,7 @@ void reader_note_members(struct reader *reader, const struct decoded *decoded)
     }
 }
 
-bool reader_check_members(struct reader *reader, struct problem *problem)
+bool reader_check_members(struct text_reader *reader, struct problem *problem)
 {
     for (size_t i = 0; atomic_load(&reader->has_json_rows) && i < reader->schema.target_count;
          i++) {

@@ -10,9 +10,9 @@
 #include "operators/formats/decode/decode.h"
 #include "operators/formats/registry.h"
 
-struct reader {
+struct text_reader {
     struct endpoint endpoint;
-    struct schema schema;
+    struct target_schema schema;
     weir_format format;
     const char *encoding;
     bool live;
@@ -45,31 +45,32 @@ struct reader {
 };
 
 /* `start` is to call reader_prepare. */
-struct reader *reader_new(weir_job *job, const weir_type *type, void (*start)(struct endpoint *));
+struct text_reader *reader_new(weir_job *job, const weir_type *type,
+                               void (*start)(struct endpoint *));
 
 /* Makes the stream, with `splits` empty places in `inputs`. */
-weir_stream *reader_connect(struct reader *reader, const weir_type *type, size_t splits,
+weir_stream *reader_connect(struct text_reader *reader, const weir_type *type, size_t splits,
                             weir_read_fn *read);
 
 /* Fixes the schema from the settings, and takes up any checkpoint. */
-void reader_prepare(struct reader *reader);
+void reader_prepare(struct text_reader *reader);
 
 /* The first half of that, for a reader whose saved state is not its own. */
-void reader_fix_schema(struct reader *reader);
+void reader_fix_schema(struct text_reader *reader);
 
 /* Takes `layout`, and has the decoder use it or an earlier one that is the same. */
-bool reader_adopt_layout(struct reader *reader, struct layout *layout, weir_str head,
+bool reader_adopt_layout(struct text_reader *reader, struct layout *layout, weir_str head,
                          struct decoder *decoder, struct problem *problem);
 
 /* The layout that a weir_row names, or NULL if there are not that many yet. */
-const struct layout *reader_layout(struct reader *reader, uint64_t id);
+const struct layout *reader_layout(struct text_reader *reader, uint64_t id);
 
 /* Keeps the name of a new input, if records have a place. Fails when out of memory. */
-bool reader_number_input(struct reader *reader, const char *name, uint64_t *number);
+bool reader_number_input(struct text_reader *reader, const char *name, uint64_t *number);
 
-void reader_note_members(struct reader *reader, const struct decoded *decoded);
+void reader_note_members(struct text_reader *reader, const struct decoded *decoded);
 
 /* Fails if JSON rows have come, and a member that the job reads was in none of them. */
-bool reader_check_members(struct reader *reader, struct problem *problem);
+bool reader_check_members(struct text_reader *reader, struct problem *problem);
 
 #endif

@@ -7,7 +7,7 @@
 /* Less than this is checked again whatever the file's times say, since they tick coarsely. */
 #define LEAST_TRUSTED ((uint64_t)4 << 20)
 
-static size_t file_count(const struct reader *reader)
+static size_t file_count(const struct text_reader *reader)
 {
     return reader->live ? 0 : reader->input_count;
 }
@@ -29,7 +29,7 @@ void input_note_position(const struct input *input, weir_context *context, uint6
 
 static void save_file(weir_context *context, struct cutter *cutter)
 {
-    const struct feed *feed = &cutter->feed;
+    const struct byte_feed *feed = &cutter->feed;
     pthread_mutex_lock(&cutter->lock);
     struct fingerprint read =
         feed->seen.length < feed->expected.length ? feed->expected : feed->seen;
@@ -57,7 +57,7 @@ static void save_layout(weir_context *context, const struct layout *layout)
 void reader_save(weir_context *context, uint64_t number, void *user)
 {
     (void)number;
-    struct reader *reader = user;
+    struct text_reader *reader = user;
     for (size_t i = 0; i < file_count(reader); i++) {
         save_file(context, &reader->inputs[i]->cutter);
     }
@@ -77,7 +77,7 @@ void reader_save(weir_context *context, uint64_t number, void *user)
 
 static void load_file(struct input *input, weir_str *saved)
 {
-    struct feed *feed = &input->cutter.feed;
+    struct byte_feed *feed = &input->cutter.feed;
     struct fingerprint read = {.length = saved_number(saved)};
     read.checksum = saved_number(saved);
     uint64_t size = saved_number(saved);
@@ -95,7 +95,7 @@ static void load_file(struct input *input, weir_str *saved)
     }
 }
 
-static void load_members(struct reader *reader, weir_str *saved)
+static void load_members(struct text_reader *reader, weir_str *saved)
 {
     if (saved_number(saved)) {
         atomic_store(&reader->has_json_rows, true);
@@ -113,7 +113,7 @@ static weir_str load_text(struct layout *layout, weir_str *saved)
     return text.data ? string_pool_copy(&layout->strings, text) : text;
 }
 
-static bool load_layout(struct reader *reader, weir_str *saved)
+static bool load_layout(struct text_reader *reader, weir_str *saved)
 {
     struct layout *layout = calloc(1, sizeof *layout);
     if (!layout) {
@@ -142,7 +142,7 @@ static bool load_layout(struct reader *reader, weir_str *saved)
 static void check_file(struct input *input)
 {
     weir_job *job = input->reader->endpoint.job;
-    struct feed *feed = &input->cutter.feed;
+    struct byte_feed *feed = &input->cutter.feed;
     while (feed->is_regular && feed->seen.length < feed->expected.length &&
            weir_job_status(job) == WEIR_OK) {
         if (!feed_check_more(feed, &input->cutter.tail)) {
@@ -155,7 +155,7 @@ static void check_file(struct input *input)
 
 static void load_position(struct input *input, weir_str position)
 {
-    struct feed *feed = &input->cutter.feed;
+    struct byte_feed *feed = &input->cutter.feed;
     input->resumes_at = saved_number(&position);
     input->resumes_on_line = (int64_t)saved_number(&position);
     if (input->resumes_at != INPUT_ENDED) {
@@ -171,7 +171,7 @@ static void load_position(struct input *input, weir_str position)
     atomic_fetch_sub(&input->reader->endpoint.files_left, 1);
 }
 
-void reader_resume(struct reader *reader)
+void reader_resume(struct text_reader *reader)
 {
     const weir_stream *stream = reader->endpoint.stream;
     for (size_t task = 0; task < weir_saved_tasks(stream); task++) {

@@ -13,7 +13,7 @@ void reader_save(weir_context *context, uint64_t number, void *user);
 
 /* Takes up what the checkpoint has, if there is one, before any input starts. Fails the job if a
  * file is not as it was. */
-void reader_resume(struct reader *reader);
+void reader_resume(struct text_reader *reader);
 
 /* In a read: notes that the rows up to `offset` have been given, or all of them. */
 void input_note_position(const struct input *input, weir_context *context, uint64_t offset);

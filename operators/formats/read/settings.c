@@ -7,13 +7,13 @@
 #include "operators/formats/read/input.h"
 #include "operators/formats/text/timestamp.h"
 
-static const struct reader *reader_behind(const weir_stream *source)
+static const struct text_reader *reader_behind(const weir_stream *source)
 {
-    return (const struct reader *)endpoint_find(source, ENDPOINT_SOURCE);
+    return (const struct text_reader *)endpoint_find(source, ENDPOINT_SOURCE);
 }
 
 /* A copy that lasts as long as the job, or NULL with an error. */
-static const char *keep(const struct reader *reader, const char *text, const char *setter)
+static const char *keep(const struct text_reader *reader, const char *text, const char *setter)
 {
     if (reader && !text) {
         weir_job_fail(reader->endpoint.job, WEIR_INVALID, "%s was given NULL", setter);
@@ -23,19 +23,19 @@ static const char *keep(const struct reader *reader, const char *text, const cha
 
 unsigned weir_listener_port(const weir_stream *source)
 {
-    const struct reader *reader = reader_behind(source);
+    const struct text_reader *reader = reader_behind(source);
     return reader ? reader->port : 0;
 }
 
 bool weir_is_live(const weir_stream *source)
 {
-    const struct reader *reader = reader_behind(source);
+    const struct text_reader *reader = reader_behind(source);
     return reader && reader->live;
 }
 
 double weir_fraction_read(const weir_stream *source)
 {
-    const struct reader *reader = reader_behind(source);
+    const struct text_reader *reader = reader_behind(source);
     if (!reader || reader->total_bytes == UINT64_MAX) {
         return -1;
     }
@@ -49,13 +49,13 @@ double weir_fraction_read(const weir_stream *source)
 
 bool weir_was_cut_short(const weir_stream *source)
 {
-    const struct reader *reader = reader_behind(source);
+    const struct text_reader *reader = reader_behind(source);
     return reader && atomic_load(&reader->endpoint.files_left) > 0;
 }
 
 void weir_set_format(weir_stream *source, weir_format format)
 {
-    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    struct text_reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
     if (reader && (unsigned)format > WEIR_JSON_LINES) {
         weir_job_fail(reader->endpoint.job, WEIR_INVALID, "input is CSV, TSV or JSON Lines");
     } else if (reader) {
@@ -66,7 +66,7 @@ void weir_set_format(weir_stream *source, weir_format format)
 
 void weir_set_column(weir_stream *source, const char *field, const char *column)
 {
-    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    struct text_reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
     const char *kept = keep(reader, column, __func__);
     size_t index = kept ? endpoint_field(&reader->endpoint, field, __func__) : SIZE_MAX;
     if (index != SIZE_MAX) {
@@ -77,7 +77,7 @@ void weir_set_column(weir_stream *source, const char *field, const char *column)
 
 void weir_set_optional_time(weir_stream *source, const char *field)
 {
-    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    struct text_reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
     size_t index = reader ? endpoint_field(&reader->endpoint, field, __func__) : SIZE_MAX;
     if (index == SIZE_MAX) {
         return;
@@ -93,7 +93,7 @@ void weir_set_optional_time(weir_stream *source, const char *field)
 
 void weir_set_headerless(weir_stream *source, const char *names)
 {
-    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    struct text_reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
     if (reader) {
         reader->schema.headless = true;
         reader->schema.column_names = names ? keep(reader, names, __func__) : NULL;
@@ -104,7 +104,7 @@ void weir_set_headerless(weir_stream *source, const char *names)
 void weir_set_encoding(weir_stream *source, const char *encoding)
 {
     static const char *const utf8[] = {"utf-8", "utf8", "utf-8-sig", NULL};
-    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    struct text_reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
     const char *kept = keep(reader, encoding, __func__);
     if (!kept) {
         return;
@@ -125,7 +125,7 @@ void weir_set_encoding(weir_stream *source, const char *encoding)
 
 void weir_set_decimal_mark(weir_stream *source, char mark)
 {
-    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    struct text_reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
     if (reader && mark != '.' && mark != ',') {
         weir_job_fail(reader->endpoint.job, WEIR_INVALID, "a decimal mark is '.' or ','");
     } else if (reader) {
@@ -136,7 +136,7 @@ void weir_set_decimal_mark(weir_stream *source, char mark)
 
 void weir_set_time_format(weir_stream *source, const char *format)
 {
-    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    struct text_reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
     const char *kept = keep(reader, format, __func__);
     if (!kept) {
         return;
@@ -152,7 +152,7 @@ void weir_set_time_format(weir_stream *source, const char *format)
 
 void weir_rename_setting(weir_stream *source, weir_setting setting, const char *name)
 {
-    struct reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
+    struct text_reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
     const char *kept = keep(reader, name, __func__);
     if (kept && (unsigned)setting >= WEIR_SETTING_COUNT) {
         weir_job_fail(reader->endpoint.job, WEIR_INVALID, "%s: no such setting", __func__);

@@ -55,7 +55,7 @@ static bool split_address(const char *address, struct place *place)
 }
 
 /* A socket attached to the first of the host's addresses that will have it, or -1 with an error. */
-static int open_socket(struct reader *reader, int flags, attach_fn *attach, const char *action)
+static int open_socket(struct text_reader *reader, int flags, attach_fn *attach, const char *action)
 {
     struct place place;
     struct problem problem = {"no address"};
@@ -89,7 +89,8 @@ static int open_socket(struct reader *reader, int flags, attach_fn *attach, cons
 }
 
 /* Takes the descriptor. */
-static struct input *start_connection(struct reader *reader, size_t split, int fd, const char *name)
+static struct input *start_connection(struct text_reader *reader, size_t split, int fd,
+                                      const char *name)
 {
     struct input *input = reader->inputs[split] = input_new(reader, name);
     if (!input) {
@@ -102,7 +103,7 @@ static struct input *start_connection(struct reader *reader, size_t split, int f
     return input_start(input, 1, LARGEST_CHUNK) ? input : NULL;
 }
 
-static bool make_place_for(struct reader *reader, size_t split)
+static bool make_place_for(struct text_reader *reader, size_t split)
 {
     if (split < reader->input_count) {
         return true;
@@ -118,8 +119,8 @@ static bool make_place_for(struct reader *reader, size_t split)
     return true;
 }
 
-static void admit(struct reader *reader, weir_context *context, int fd, const struct sockaddr *peer,
-                  socklen_t peer_size)
+static void admit(struct text_reader *reader, weir_context *context, int fd,
+                  const struct sockaddr *peer, socklen_t peer_size)
 {
     char host[INET6_ADDRSTRLEN] = "";
     char port[NI_MAXSERV] = "";
@@ -140,7 +141,7 @@ static void admit(struct reader *reader, weir_context *context, int fd, const st
 }
 
 /* A drain still takes the clients that were waiting, of which there can be only so many. */
-static weir_read_result accept_connections(struct reader *reader, weir_context *context)
+static weir_read_result accept_connections(struct text_reader *reader, weir_context *context)
 {
     bool draining = weir_draining(context);
     int error = 0;
@@ -171,7 +172,7 @@ static weir_read_result accept_connections(struct reader *reader, weir_context *
 
 static weir_read_result read_socket(weir_context *context, size_t split, void *user)
 {
-    struct reader *reader = user;
+    struct text_reader *reader = user;
     if (reader->listener >= 0 && split == ACCEPTOR) {
         return accept_connections(reader, context);
     }
@@ -186,7 +187,7 @@ static weir_read_result read_socket(weir_context *context, size_t split, void *u
 
 static void start_socket(struct endpoint *endpoint)
 {
-    struct reader *reader = (struct reader *)endpoint;
+    struct text_reader *reader = (struct text_reader *)endpoint;
     reader_prepare(reader);
     if (reader->listener < 0 && !weir_checkpoint_stat(endpoint->job, WEIR_CHECKPOINT_FINISHED)) {
         int fd = open_socket(reader, 0, attach_by_connecting, "connect to");
@@ -196,9 +197,10 @@ static void start_socket(struct endpoint *endpoint)
     }
 }
 
-static struct reader *socket_reader_new(weir_job *job, const weir_type *type, const char *address)
+static struct text_reader *socket_reader_new(weir_job *job, const weir_type *type,
+                                             const char *address)
 {
-    struct reader *reader = reader_new(job, type, start_socket);
+    struct text_reader *reader = reader_new(job, type, start_socket);
     struct place place;
     if (!reader) {
         return NULL;
@@ -216,13 +218,13 @@ static struct reader *socket_reader_new(weir_job *job, const weir_type *type, co
 
 weir_stream *weir_from_socket(weir_job *job, const weir_type *type, const char *address)
 {
-    struct reader *reader = socket_reader_new(job, type, address);
+    struct text_reader *reader = socket_reader_new(job, type, address);
     return reader ? reader->endpoint.stream : NULL;
 }
 
 weir_stream *weir_from_listener(weir_job *job, const weir_type *type, const char *address)
 {
-    struct reader *reader = socket_reader_new(job, type, address);
+    struct text_reader *reader = socket_reader_new(job, type, address);
     if (!reader) {
         return NULL;
     }

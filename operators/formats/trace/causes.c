@@ -227,7 +227,7 @@ static void offer_firing(weir_recorder *recorder, const weir_trace_event *event,
 /* All the results of one window in one task make one firing, however many batches they take. */
 static void offer_window(weir_recorder *recorder, const weir_trace_event *event)
 {
-    struct lane *lane = &recorder->lanes[event->task];
+    struct task_lane *lane = &recorder->lanes[event->task];
     weir_time end = weir_trace_window(event, 0).end;
     bool is_final =
         event->fire.firing == WEIR_FIRED_ON_TIME || event->fire.firing == WEIR_FIRED_CUT_SHORT;

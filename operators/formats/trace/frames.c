@@ -26,13 +26,13 @@ bool frames_prepare(weir_recorder *recorder)
     }
     size_t cells = recorder->gauges.length / sizeof(struct gauge *) + SHOWN_SPLITS;
     size_t limit = MOST_CELLS / cells < MOST_FRAMES ? MOST_CELLS / cells : MOST_FRAMES;
-    size_t size = sizeof(struct frame) + cells * sizeof(struct cell);
+    size_t size = sizeof(struct trace_frame) + cells * sizeof(struct frame_cell);
     recorder->frames = sample_of(size, limit < 2 ? 2 : limit - limit % 2);
     recorder->last_frame = weir_job_alloc(recorder->job, size);
     return recorder->last_frame && !recorder->gauges.failed;
 }
 
-static void take_frame(const weir_recorder *recorder, struct frame *frame)
+static void take_frame(const weir_recorder *recorder, struct trace_frame *frame)
 {
     struct gauge *const *gauges = (struct gauge *const *)recorder->gauges.data;
     frame->moment = moment_now(recorder);
@@ -41,13 +41,14 @@ static void take_frame(const weir_recorder *recorder, struct frame *frame)
     frame->cell_count = recorder->gauges.length / sizeof(struct gauge *);
     memcpy(frame->label, recorder->step_label, sizeof frame->label);
     for (size_t i = 0; i < frame->cell_count; i++) {
-        frame->cells[i] = (struct cell){gauges[i]->watermark, gauges[i]->state, gauges[i]->holder};
+        frame->cells[i] =
+            (struct frame_cell){gauges[i]->watermark, gauges[i]->state, gauges[i]->holder};
     }
 }
 
 void frames_offer(weir_recorder *recorder)
 {
-    struct frame *frame = sample_offer(&recorder->frames);
+    struct trace_frame *frame = sample_offer(&recorder->frames);
     if (frame) {
         take_frame(recorder, frame);
     }

@@ -259,7 +259,8 @@ static void write_splits(struct bytes *out, const weir_recorder *recorder)
 
 /* ---- Samples ---- */
 
-static void write_frame(struct bytes *out, const weir_recorder *recorder, const struct frame *frame)
+static void write_frame(struct bytes *out, const weir_recorder *recorder,
+                        const struct trace_frame *frame)
 {
     begin_line(out, "frame");
     put_moment(out, recorder, "at", frame->moment);
@@ -268,7 +269,7 @@ static void write_frame(struct bytes *out, const weir_recorder *recorder, const 
     put_number(out, "holder", frame->holder);
     bytes_add_cstring(out, ",\"cells\":[");
     for (size_t i = 0; i < frame->cell_count; i++) {
-        const struct cell *cell = &frame->cells[i];
+        const struct frame_cell *cell = &frame->cells[i];
         bytes_add_cstring(out, i > 0 ? ",[" : "[");
         add_time(out, cell->watermark);
         add_word(out, ",\"", state_name(cell->state), "\"");

@@ -44,13 +44,13 @@ void minimum_settle_blame(weir_recorder *recorder, struct moment now)
 static void find_minimum(weir_recorder *recorder)
 {
     const weir_plan *plan = recorder->plan;
-    const struct lane *slowest = NULL;
+    const struct task_lane *slowest = NULL;
     weir_time furthest_idle = WEIR_TIME_MIN;
     bool any_awake = false;
     bool all_ended = true;
     for (size_t i = 0; i < recorder->reader_count; i++) {
         size_t task = recorder->readers[i];
-        const struct lane *lane = &recorder->lanes[task];
+        const struct task_lane *lane = &recorder->lanes[task];
         if (!plan->operators[plan->tasks[task].head].timed) {
             continue;
         }

@@ -2,17 +2,17 @@
  * task has a stride and a share of the room to itself, so it takes no lock. */
 #include "operators/formats/trace/recording.h"
 
-static size_t first_point(const struct lane *lane, const weir_trace_read *read)
+static size_t first_point(const struct task_lane *lane, const weir_trace_read *read)
 {
     return (size_t)(~read->position & (lane->point_stride - 1));
 }
 
-bool points_are_due(const struct lane *lane, const weir_trace_read *read)
+bool points_are_due(const struct task_lane *lane, const weir_trace_read *read)
 {
     return first_point(lane, read) < read->count && read->latest != WEIR_TIME_MIN;
 }
 
-static void thin(struct lane *lane)
+static void thin(struct task_lane *lane)
 {
     struct point *points = (struct point *)lane->points.data;
     size_t kept = 0;
@@ -24,7 +24,7 @@ static void thin(struct lane *lane)
     lane->points.length = kept * sizeof *points;
 }
 
-static bool is_full(const weir_recorder *recorder, const struct lane *lane)
+static bool is_full(const weir_recorder *recorder, const struct task_lane *lane)
 {
     size_t most = lane->point_stride == 1 ? MOST_POINTS : MOST_POINTS / 2;
     return lane->points.length / sizeof(struct point) * recorder->reader_count > most;
@@ -34,7 +34,7 @@ void points_add(weir_recorder *recorder, const weir_trace_event *event, const st
                 struct moment start)
 {
     const weir_trace_read *read = &event->read;
-    struct lane *lane = &recorder->lanes[event->task];
+    struct task_lane *lane = &recorder->lanes[event->task];
     weir_duration bound = recorder->plan->operators[event->op].bound;
     for (size_t i = first_point(lane, read); i < read->count; i += lane->point_stride) {
         struct point point = {

@@ -21,7 +21,7 @@ struct moment moment_now(const weir_recorder *recorder)
 {
     struct moment now = {0, weir_job_now(recorder->job), WEIR_TIME_MIN};
     for (size_t i = 0; i < recorder->reader_count; i++) {
-        const struct lane *lane = &recorder->lanes[recorder->readers[i]];
+        const struct task_lane *lane = &recorder->lanes[recorder->readers[i]];
         now.count += lane->records;
         now.front = later(now.front, lane->front);
     }
@@ -119,13 +119,14 @@ static bool prepare_lanes(weir_recorder *recorder)
     if (!recorder->readers) {
         return false;
     }
-    recorder->lanes = aligned_alloc(alignof(struct lane), plan->task_count * sizeof(struct lane));
+    recorder->lanes =
+        aligned_alloc(alignof(struct task_lane), plan->task_count * sizeof(struct task_lane));
     for (size_t task = 0; recorder->lanes && task < plan->task_count; task++) {
-        struct lane *lane = &recorder->lanes[task];
-        *lane = (struct lane){.front = WEIR_TIME_MIN,
-                              .point_stride = 1,
-                              .mark.watermark = WEIR_TIME_MIN,
-                              .fired_end = WEIR_TIME_MIN};
+        struct task_lane *lane = &recorder->lanes[task];
+        *lane = (struct task_lane){.front = WEIR_TIME_MIN,
+                                   .point_stride = 1,
+                                   .mark.watermark = WEIR_TIME_MIN,
+                                   .fired_end = WEIR_TIME_MIN};
         gauge_write(&lane->gauge, lane->mark, true, 0);
         if (plan->tasks[task].channel_count == 0) {
             recorder->readers[recorder->reader_count++] = task;

@@ -46,7 +46,7 @@ struct gauge {
     _Atomic int32_t state, holder;
 };
 
-struct cell {
+struct frame_cell {
     weir_time watermark;
     int32_t state, holder;
 };
@@ -86,7 +86,7 @@ struct track {
 };
 
 /* What is kept for one task. */
-struct lane {
+struct task_lane {
     alignas(128) _Atomic int64_t records;
     _Atomic weir_time front;
 
@@ -146,13 +146,14 @@ struct firing {
     struct moment fired;
 };
 
-struct frame {
+struct trace_frame {
     struct moment moment;
     weir_time minimum;
     size_t holder; /* A track, or WEIR_NONE. */
     size_t cell_count;
     char label[TEXT_SIZE];
-    struct cell cells[]; /* Of the shown tasks, then two for each shown channel, then splits. */
+    struct frame_cell
+        cells[]; /* Of the shown tasks, then two for each shown channel, then splits. */
 };
 
 struct weir_recorder {
@@ -162,7 +163,7 @@ struct weir_recorder {
     struct outfile file;
     bool as_page;
     bool *feeds; /* For each operator, a row that says which operators are upstream of it. */
-    struct lane *lanes;
+    struct task_lane *lanes;
     struct wire *wires;
     size_t *readers; /* The tasks of sources. */
     size_t reader_count;
@@ -186,7 +187,7 @@ struct weir_recorder {
     struct moment held_since;
 
     struct sample late, firings, frames;
-    struct frame *last_frame;
+    struct trace_frame *last_frame;
 };
 
 static inline weir_time later(weir_time a, weir_time b)
@@ -276,7 +277,7 @@ void minimum_settle_blame(weir_recorder *recorder, struct moment now);
 
 /* ---- points.c ---- */
 
-bool points_are_due(const struct lane *lane, const weir_trace_read *read);
+bool points_are_due(const struct task_lane *lane, const weir_trace_read *read);
 
 /* `start` is the moment before the batch. */
 void points_add(weir_recorder *recorder, const weir_trace_event *event, const struct track *track,

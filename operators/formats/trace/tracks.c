@@ -44,7 +44,7 @@ struct track *track_find(const weir_recorder *recorder, size_t source, size_t sp
 /* A batch brings several events of one split, and track_find divides. */
 static struct track *own_track(weir_recorder *recorder, const weir_trace_event *event, size_t split)
 {
-    struct lane *lane = &recorder->lanes[event->task];
+    struct task_lane *lane = &recorder->lanes[event->task];
     if (!lane->recent || lane->recent->split != split) {
         lane->recent = track_find(recorder, event->op, split);
     }
@@ -130,7 +130,7 @@ void track_mark(weir_recorder *recorder, const weir_trace_event *event)
     if (!track) {
         return;
     }
-    struct lane *lane = &recorder->lanes[event->task];
+    struct task_lane *lane = &recorder->lanes[event->task];
     gauge_write(&track->gauge, input->mark, input->counts, WEIR_NONE);
     gauge_write(&lane->gauge, input->minimum, true, input->holder);
     struct track *holder =
@@ -224,7 +224,7 @@ static void find_milestones(weir_recorder *recorder, struct track *track,
 void track_read(weir_recorder *recorder, const weir_trace_event *event)
 {
     const weir_trace_read *read = &event->read;
-    struct lane *lane = &recorder->lanes[event->task];
+    struct task_lane *lane = &recorder->lanes[event->task];
     struct track *track = own_track(recorder, event, read->split);
     if (!track) {
         return;

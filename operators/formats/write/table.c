@@ -58,7 +58,7 @@ void table_encode(struct bytes *out, const struct value *values, size_t count)
     bytes_add_char(out, '\n');
 }
 
-struct cell {
+struct table_cell {
     bool right;
     weir_str text;
     size_t width;
@@ -77,25 +77,25 @@ static size_t width_of(weir_str text)
 }
 
 /* Takes the next cell of the row, or else the row's end. */
-static inline bool take_cell(weir_str *rows, struct cell *cell)
+static inline bool take_cell(weir_str *rows, struct table_cell *cell)
 {
     char first = rows->data[0];
     const char *end = first == '\n' ? rows->data : memchr(rows->data, '\t', rows->length);
     if (first != '\n') {
         weir_str text = str_between(rows->data + 1, end);
-        *cell = (struct cell){first == ALIGN_RIGHT, text,
-                              first == ALIGN_LEFT_UNICODE ? width_of(text) : text.length};
+        *cell = (struct table_cell){first == ALIGN_RIGHT, text,
+                                    first == ALIGN_LEFT_UNICODE ? width_of(text) : text.length};
     }
     *rows = str_between(end + 1, str_end(*rows));
     return first != '\n';
 }
 
 /* Widens the columns to hold `rows`, and returns whether any had to be. */
-static bool measure(struct table *table, weir_str rows)
+static bool measure(struct text_table *table, weir_str rows)
 {
     bool widened = false;
     while (rows.length > 0) {
-        struct cell cell;
+        struct table_cell cell;
         for (size_t i = 0; take_cell(&rows, &cell) && !table->columns.failed; i++) {
             if (i == table->columns.length / sizeof(struct table_column)) {
                 struct table_column fresh = {LEAST_WIDTH, false};
@@ -113,12 +113,12 @@ static bool measure(struct table *table, weir_str rows)
     return widened;
 }
 
-static void print(const struct table *table, weir_str rows, struct bytes *out)
+static void print(const struct text_table *table, weir_str rows, struct bytes *out)
 {
     while (rows.length > 0) {
         const struct table_column *column = (const struct table_column *)table->columns.data;
         size_t spaces = 0;
-        for (struct cell cell; take_cell(&rows, &cell); column++) {
+        for (struct table_cell cell; take_cell(&rows, &cell); column++) {
             size_t slack = column->width > cell.width ? column->width - cell.width : 0;
             spaces += column->right ? slack : 0;
             char *room = cell.text.length > 0 ? bytes_room(out, spaces + cell.text.length) : NULL;
@@ -134,7 +134,7 @@ static void print(const struct table *table, weir_str rows, struct bytes *out)
     }
 }
 
-void table_lay_out(struct table *table, weir_str header, weir_str rows, struct bytes *out)
+void table_lay_out(struct text_table *table, weir_str header, weir_str rows, struct bytes *out)
 {
     /* wcwidth knows wide and combining characters only under a UTF-8 locale. */
     if (!table->utf8) {
@@ -152,7 +152,7 @@ void table_lay_out(struct table *table, weir_str header, weir_str rows, struct b
     uselocale(before);
 }
 
-void table_free(struct table *table)
+void table_free(struct text_table *table)
 {
     bytes_free(&table->columns);
     if (table->utf8) {

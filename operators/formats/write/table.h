@@ -12,15 +12,15 @@
 void table_encode(struct bytes *out, const struct value *values, size_t count);
 
 /* Zeroed, it has laid out nothing. */
-struct table {
+struct text_table {
     struct bytes columns; /* struct table_column */
     bool has_header;
     locale_t utf8;
 };
 
 /* Appends the aligned form of `rows`. Both they and `header` come from table_encode. */
-void table_lay_out(struct table *table, weir_str header, weir_str rows, struct bytes *out);
+void table_lay_out(struct text_table *table, weir_str header, weir_str rows, struct bytes *out);
 
-void table_free(struct table *table);
+void table_free(struct text_table *table);
 
 #endif

@@ -151,7 +151,7 @@ void weir_set_rows_of(weir_stream *sink, weir_stream *source)
                       "%s needs a source and a sink of one job, whose types list a WEIR_ROW",
                       __func__);
     }
-    writer->rows_of = (struct reader *)reader;
+    writer->rows_of = (struct text_reader *)reader;
     weir_add_identity(sink, "whole rows");
 }
 

@@ -21,7 +21,7 @@ struct writer {
     bool format_is_open; /* Nothing chose it, so rows of JSON may stay JSON. */
     struct outfile file;
     _Atomic(uint64_t) records;
-    struct reader *rows_of; /* Or NULL to write the fields. */
+    struct text_reader *rows_of; /* Or NULL to write the fields. */
     bool has_resumed;
     bool has_finished; /* In an earlier run, so that this one writes nothing. */
 
@@ -35,7 +35,7 @@ struct writer {
 
     /* Text, for the sink's thread. */
     bool has_header;
-    struct table table;
+    struct text_table table;
     struct bytes unaligned;
 
     /* SQLite, likewise. */
