@@ -50,8 +50,9 @@ WEIR_API void weir_fail(weir_context *context, const char *format, ...) WEIR_PRI
 WEIR_API void weir_emit(weir_context *context, size_t cause, const void *record);
 
 /* The faster way to output one record for each of the batch: fill the array that this returns, as
- * a map fills its results. They go out before those of weir_emit. Outside a flat-map or process
- * function, the job has an error and the result is NULL. */
+ * a map fills its results. They go out before those of weir_emit. Their strings are not copied, so
+ * they may point into the batch or weir_scratch, but not into a state. Outside a flat-map or
+ * process function, the job has an error and the result is NULL. */
 WEIR_API void *weir_emit_each(weir_context *context);
 
 #define WEIR_MAX_SIDES 8

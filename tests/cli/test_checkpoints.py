@@ -13,7 +13,7 @@ import subprocess
 from contextlib import closing
 from pathlib import Path
 
-from support import PATIENCE, WEIR, Case, deliver, deliver_signal
+from support import PATIENCE, WEIR, Case, deliver, deliver_signal, until
 
 ROWS = 120_000
 JOB = "--time t --time-unit ms --key k --tumbling 100ms --bound 0s"
@@ -30,7 +30,7 @@ def events():
 
 class Checkpoints(Case):
     def sql(self, statement, name="out.sqlite"):
-        with closing(sqlite3.connect(self.folder / name)) as database, database:
+        with closing(sqlite3.connect(self.folder / name, PATIENCE)) as database, database:
             return database.execute(statement).fetchall()
 
     def rows(self, name):
@@ -343,9 +343,11 @@ class Live(Checkpoints):
             self.start_over()
             self.stop(self.feed("t,k\n1,a\n", f"--output {output}"))
             if output == "out.jsonl":
-                self.write(output, "precious\n")
+                self.write("other", "precious\n")
+                (self.folder / "other").rename(self.folder / output)
             else:
-                self.sql("INSERT INTO results (k) VALUES ('precious')")
+                self.sql("DROP TABLE results")
+                self.sql("CREATE TABLE results AS SELECT 'precious'")
             before = self.rows(output)
             job = self.feed("t,k\n12,a\n", f"--output {output}", "watermark 12")
             job.kill()
@@ -354,6 +356,19 @@ class Live(Checkpoints):
             self.run_weir(f"- {LIVE} --output {output}", input=b"t,k\n25,a\n")
             self.assertNotIn("precious", str(self.rows(output)))
             self.assertGreaterEqual(len(self.rows(output)), 2)
+
+    def test_an_output_that_was_empty_is_cut_back_and_written_in_place(self):
+        for output in "out.jsonl", "out.sqlite":
+            self.start_over()
+            arguments = f"--output {output}"
+            self.stop(self.feed("t,k\n1,a\n", arguments))
+            for rows, shown in ("12,a\n25,a\n", 2), ("35,a\n", 1):
+                job = self.feed(f"t,k\n{rows}", arguments)
+                until(lambda: len(self.rows(output)) == shown)
+                job.kill()
+                job.wait()
+            self.run_weir(f"- {LIVE} {arguments}", input=b"t,k\n45,a\n")
+            self.assertEqual(len(self.rows(output)), 2)
 
     def test_late_rows_keep_the_columns_of_the_first_run(self):
         outputs = "--output out.csv --late-output late.csv"

@@ -77,7 +77,7 @@ void rows_free(struct rows *rows)
 
 static bool same_text(weir_str one, weir_str other)
 {
-    return !one.data == !other.data && str_equal(one, other);
+    return one.data && other.data ? str_equal(one, other) : one.data == other.data;
 }
 
 static bool same_field(const weir_field *field, const void *one, const void *other)

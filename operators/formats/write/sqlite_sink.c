@@ -100,7 +100,7 @@ static bool create_table(struct writer *writer)
     }
     char *create_sql = sqlite3_str_finish(create);
     char *insert_sql = sqlite3_str_finish(insert);
-    const char *needed_sql = writer->file.mark.length > 0 ? "" : create_sql;
+    const char *needed_sql = writer->has_table ? "" : create_sql;
     bool created =
         execute(writer, insert_sql ? needed_sql : NULL) &&
         check(writer, sqlite3_prepare_v2(writer->database, insert_sql, -1, &writer->insert, NULL));
@@ -213,7 +213,7 @@ static void save_rows(weir_context *context, uint64_t number, void *user)
         return;
     }
     take_turn(writer);
-    if ((writer->insert || writer->file.mark.length > 0 || writer_knows_columns(writer)) &&
+    if ((writer->insert || writer->has_table || writer_knows_columns(writer)) &&
         get_ready(writer)) {
         sqlite_mark_table(writer);
         commit(writer);

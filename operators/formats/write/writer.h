@@ -44,6 +44,7 @@ struct writer {
     struct sqlite3 *database; /* The sinks of one file share it, and the last closes it. */
     struct sqlite3_mutex *turn;
     struct sqlite3_stmt *insert;
+    bool has_table; /* An earlier run made it. */
     bool has_committed;
 };
 
