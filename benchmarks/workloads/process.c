@@ -4,15 +4,27 @@
 #define SILENCE_MS 2000
 enum { SILENCE_TIMER };
 
+struct burst {
+    struct share share;
+    weir_time due;
+};
+
 static void add_to_burst(weir_context *context, const void *records, void *const *states,
                          size_t count, void *user)
 {
     (void)user;
     const struct event *events = records;
+    weir_time watermark = weir_watermark(context);
     for (size_t i = 0; i < count; i++) {
-        struct share *burst = states[i];
-        *burst = (struct share){events[i].key, burst->count + 1, burst->figure + events[i].value};
-        weir_set_timer(context, i, SILENCE_TIMER, (events[i].ts + SILENCE_MS) * WEIR_MILLISECONDS);
+        struct burst *burst = states[i];
+        struct share so_far = burst->share;
+        if (so_far.count > 0 && burst->due < watermark) {
+            weir_fail(context, "a timer has not rung");
+        }
+        burst->share =
+            (struct share){events[i].key, so_far.count + 1, so_far.figure + events[i].value};
+        burst->due = (events[i].ts + SILENCE_MS) * WEIR_MILLISECONDS;
+        weir_set_timer(context, i, SILENCE_TIMER, burst->due);
     }
 }
 
@@ -30,7 +42,7 @@ static void end_bursts(weir_context *context, const void *keys, void *const *sta
 static void build_timers(struct trial *trial)
 {
     weir_stream *keyed = weir_key_by(from_events(trial), "key");
-    weir_stream *bursts = weir_process(keyed, share_type, sizeof(struct share), add_to_burst, NULL);
+    weir_stream *bursts = weir_process(keyed, share_type, sizeof(struct burst), add_to_burst, NULL);
     weir_add_timer(bursts, SILENCE_TIMER, WEIR_EVENT_TIME, end_bursts);
     weir_set_ring_at_end(bursts);
     to_tally(trial, bursts, tally_shares);

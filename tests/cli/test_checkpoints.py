@@ -343,11 +343,9 @@ class Live(Checkpoints):
             self.start_over()
             self.stop(self.feed("t,k\n1,a\n", f"--output {output}"))
             if output == "out.jsonl":
-                self.write("other", "precious\n")
-                (self.folder / "other").rename(self.folder / output)
+                self.write(output, "precious\n")
             else:
-                self.sql("DROP TABLE results")
-                self.sql("CREATE TABLE results AS SELECT 'precious'")
+                self.sql("INSERT INTO results (k) VALUES ('precious')")
             before = self.rows(output)
             job = self.feed("t,k\n12,a\n", f"--output {output}", "watermark 12")
             job.kill()
@@ -357,18 +355,18 @@ class Live(Checkpoints):
             self.assertNotIn("precious", str(self.rows(output)))
             self.assertGreaterEqual(len(self.rows(output)), 2)
 
-    def test_an_output_that_was_empty_is_cut_back_and_written_in_place(self):
+    def test_a_live_output_is_known_by_a_checkpoint_at_its_first_rows(self):
         for output in "out.jsonl", "out.sqlite":
             self.start_over()
-            arguments = f"--output {output}"
-            self.stop(self.feed("t,k\n1,a\n", arguments))
-            for rows, shown in ("12,a\n25,a\n", 2), ("35,a\n", 1):
-                job = self.feed(f"t,k\n{rows}", arguments)
-                until(lambda: len(self.rows(output)) == shown)
-                job.kill()
-                job.wait()
-            self.run_weir(f"- {LIVE} {arguments}", input=b"t,k\n45,a\n")
-            self.assertEqual(len(self.rows(output)), 2)
+            self.stop(self.feed("t,k\n1,a\n", f"--output {output}"))
+            saved = set(self.folder.glob("state/checkpoint-*[0-9]"))
+            job = self.feed("t,k\n12,a\n", f"--output {output}", "watermark 12")
+            until(lambda: set(self.folder.glob("state/checkpoint-*[0-9]")) - saved)
+            job.kill()
+            job.wait()
+            job = self.feed("t,k\n25,a\n", f"--output {output}", "watermark 25")
+            until(lambda: len(self.rows(output)) == 2)
+            self.assertIn("3 rows read", self.stop(job))
 
     def test_late_rows_keep_the_columns_of_the_first_run(self):
         outputs = "--output out.csv --late-output late.csv"

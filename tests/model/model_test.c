@@ -1,6 +1,6 @@
 /* Compares Weir with the reference model on random jobs. Each seed draws a job, which then runs
  * under changing conditions: to its end, until a drain, until a cancel, and with checkpoints, being
- * stopped and resumed along the way. * Check reports the seed as the number of the test's
+ * stopped and resumed along the way. Check reports the seed as the number of the test's
  * iteration.
  *
  *     WEIR_FIRST_SEED=1234 WEIR_SEEDS=1 CK_RUN_CASE=live build/tests/model/model_test

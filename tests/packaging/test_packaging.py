@@ -143,7 +143,7 @@ class Packaging(unittest.TestCase):
         self.build_with_cmake("fetched", f"-DWEIR_URL={repository.as_uri()}")
 
     @unittest.skipUnless(shutil.which("dpkg-shlibdeps"), "needs Debian's packaging tools")
-    def test_the_deb_names_its_dependencies(self):
+    def test_the_deb_names_its_dependencies_and_runs_the_first_job(self):
         run(CPACK, "--config", f"{BUILD}/CPackConfig.cmake", "-B", self.work / "deb")
         (deb,) = self.work.glob("deb/weir_*.deb")
         depends = run("dpkg-deb", "--field", deb, "Depends")
@@ -154,4 +154,12 @@ class Packaging(unittest.TestCase):
         root = self.work / "unpacked"
         run("dpkg-deb", "--extract", deb, root)
         self.assertIn("weir", run(root / "usr/bin/weir", "--version"))
-        self.assertTrue((root / "usr/include/weir/weir.h").is_file())
+
+        (library,) = root.rglob("libweir.so")
+        program = self.work / "first_job"
+        run(*COMPILERS["c"], CHECKOUT / "docs/examples/first_job.c", "-o", program,
+            f"-I{root}/usr/include", f"-L{library.parent}", "-lweir-formats", "-lweir")
+        for trades in CHECKOUT.glob("docs/examples/trades-*.csv"):
+            shutil.copy(trades, self.work)
+        bars = run("env", "-C", self.work, program, LD_LIBRARY_PATH=library.parent)
+        self.assertRegex(bars, r"^window_start,window_end,symbol,trades,high.*\n.+")

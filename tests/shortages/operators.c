@@ -22,7 +22,7 @@ static weir_stream *with_sketches(weir_stream *window)
 
 static weir_stream *ranked_windows(void)
 {
-    weir_stream *window = weir_sliding(by_sensor(stragglers()), weir_seconds(10), weir_seconds(5));
+    weir_stream *window = weir_sliding(by_sensor(stragglers()), weir_seconds(12), weir_seconds(1));
     return weir_top(weir_side(with_sketches(window), WEIR_FINAL), 2, "count");
 }
 

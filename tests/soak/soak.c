@@ -50,7 +50,7 @@ static void add_windows(weir_stream *keyed)
     weir_aggregate(session, "last", WEIR_LAST, "name");
     finish_window(session, true);
 
-    weir_stream *sliding = weir_sliding(keyed, weir_seconds(2), weir_seconds(1));
+    weir_stream *sliding = weir_sliding(keyed, weir_seconds(3), weir_milliseconds(250));
     weir_set_lateness(sliding, weir_seconds(1));
     finish_window(sliding, true);
     weir_discard(weir_top(weir_side(sliding, WEIR_FINAL), 10, "median"));
@@ -122,7 +122,8 @@ static void finish_join(weir_stream *join)
 static void add_joins(weir_stream *keyed)
 {
     weir_duration second = weir_seconds(1);
-    finish_join(weir_window_join(keyed, keyed, second, second, &visit_type, take_left, NULL));
+    finish_join(
+        weir_window_join(keyed, keyed, weir_seconds(2), second, &visit_type, take_left, NULL));
     finish_join(
         weir_interval_join(keyed, keyed, weir_seconds(0), second, &visit_type, take_left, NULL));
 }

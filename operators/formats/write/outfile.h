@@ -16,7 +16,7 @@
 struct output_mark {
     uint64_t draft;    /* 0 if it is written in place, or else which name its draft has, from 1. */
     uint64_t length;   /* In bytes, or a table's rows. */
-    uint64_t checksum; /* Of its end or, if it is empty, of its identity. */
+    uint64_t checksum; /* Of its end. */
 };
 
 struct outfile {
@@ -72,10 +72,6 @@ void outfile_commit(struct outfile *file);
 void outfile_free(struct outfile *file);
 
 /* ---- With checkpoints ---- */
-
-/* A number that tells a file from any other that later has its name. An empty path stands for
- * `directory` itself. */
-bool file_identity(int directory, const char *path, uint64_t *identity);
 
 /* Writes all that is pending and, if the file is resumable, makes it durable and moves the mark. */
 void outfile_sync(struct outfile *file);

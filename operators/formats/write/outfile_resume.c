@@ -1,6 +1,6 @@
 /* An outfile's part in checkpoints. It is synced at each, and a later run cuts it back to the
  * length that it had. The checksum of its last bytes keeps that run from cutting some other file.
- * One that was empty has no bytes to be known by, so its identity stands in for them. */
+ * One that was empty has no bytes to be known by, so what is found in its place is never cut. */
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -12,24 +12,8 @@
 
 #define TAIL_BYTES 4096
 
-bool file_identity(int directory, const char *path, uint64_t *identity)
-{
-    struct statx status;
-    if (statx(directory, path, AT_EMPTY_PATH, STATX_INO | STATX_BTIME, &status) != 0) {
-        return false;
-    }
-    /* The number alone is soon given to another file. */
-    const uint64_t parts[] = {status.stx_ino, (uint64_t)status.stx_btime.tv_sec,
-                              status.stx_btime.tv_nsec};
-    *identity = crc32_z(0, (const Bytef *)parts, sizeof parts);
-    return true;
-}
-
 static bool checksum_tail(int fd, uint64_t length, uint64_t *checksum)
 {
-    if (length == 0) {
-        return file_identity(fd, "", checksum);
-    }
     Bytef tail[TAIL_BYTES];
     size_t size = length < sizeof tail ? length : sizeof tail;
     errno = EIO;
@@ -95,8 +79,9 @@ static const char *reopen(struct outfile *file, const char *path, int flags)
     uint64_t length = (uint64_t)lseek(fd, 0, SEEK_END);
     if (length < file->mark.length) {
         fault = OUTPUT_SHORTER;
-    } else if (length > 0 && (!checksum_tail(fd, file->mark.length, &checksum) ||
-                              checksum != file->mark.checksum)) {
+    } else if ((file->mark.length == 0 && length > 0) ||
+               !checksum_tail(fd, file->mark.length, &checksum) ||
+               checksum != file->mark.checksum) {
         fault = OUTPUT_CHANGED;
     }
     if (fault) {
@@ -139,9 +124,9 @@ void outfile_resume(struct outfile *file, bool finished)
     int flags = finished ? O_RDONLY : O_RDWR;
     if (file->mark.draft > 0) {
         reopen_draft(file, flags, finished);
-    } else if (file->mark.length > 0 || !finished) {
+    } else if (file->mark.length > 0) {
         const char *fault = reopen(file, file->target, flags);
-        if (fault && file->mark.length > 0) {
+        if (fault) {
             refuse_output(file->job, file->name, fault);
         }
     }

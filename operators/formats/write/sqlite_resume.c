@@ -1,7 +1,5 @@
 /* A SQLite table's part in checkpoints. The sink made the table and only appends, so its rows are
  * numbered from 1, and a mark is their count and the checksum of the last. */
-#include <fcntl.h>
-
 #include "operators/formats/text/problem.h"
 #include "operators/formats/write/cells.h"
 #include "operators/formats/write/sqlite_sink.h"
@@ -82,21 +80,11 @@ static uint64_t checksum_last_row(struct writer *writer, const char *table)
     return checksum;
 }
 
-/* An empty table is known by its file, and by no table there having been made or dropped since. */
-static uint64_t identify_database(const struct writer *writer)
-{
-    uint64_t identity = 0;
-    return file_identity(AT_FDCWD, writer->file.target, &identity)
-               ? identity << 32 | (uint32_t)number_in(first_row(writer, "PRAGMA schema_version"))
-               : 0;
-}
-
 void sqlite_mark_table(struct writer *writer)
 {
     struct output_mark *mark = &writer->file.mark;
     mark->length = atomic_load(&writer->records);
-    mark->checksum = mark->length > 0 ? checksum_last_row(writer, writer->filled_table)
-                                      : identify_database(writer);
+    mark->checksum = mark->length > 0 ? checksum_last_row(writer, writer->filled_table) : 0;
 }
 
 /* What keeps the job from going on with this table, or NULL. */
@@ -170,19 +158,18 @@ static void find_again(struct writer *writer)
     }
 }
 
+/* A table that was empty has no row to be known by, so any rows in its place may be another's. */
 void sqlite_choose_table(struct writer *writer)
 {
-    const struct output_mark *mark = &writer->file.mark;
-    writer->has_table =
-        mark->length > 0 || (mark->checksum != 0 && mark->checksum == identify_database(writer));
-    (writer->has_table || writer->has_finished ? find_again : choose_afresh)(writer);
+    (writer->file.mark.length > 0 || writer->has_finished ? find_again : choose_afresh)(writer);
 }
 
 void sqlite_cut_back(struct writer *writer)
 {
-    if (writer->has_table) {
+    uint64_t rows = writer->file.mark.length;
+    if (rows > 0) {
         sqlite_execute(writer, "DELETE FROM \"%w\" WHERE %s > %llu", writer->filled_table,
-                       row_number(writer), (unsigned long long)writer->file.mark.length);
+                       row_number(writer), (unsigned long long)rows);
     }
 }
 

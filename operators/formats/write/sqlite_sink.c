@@ -100,7 +100,7 @@ static bool create_table(struct writer *writer)
     }
     char *create_sql = sqlite3_str_finish(create);
     char *insert_sql = sqlite3_str_finish(insert);
-    const char *needed_sql = writer->has_table ? "" : create_sql;
+    const char *needed_sql = writer->file.mark.length > 0 ? "" : create_sql;
     bool created =
         execute(writer, insert_sql ? needed_sql : NULL) &&
         check(writer, sqlite3_prepare_v2(writer->database, insert_sql, -1, &writer->insert, NULL));
@@ -178,7 +178,7 @@ static void insert_batch(weir_context *context, const void *records, size_t coun
 {
     struct writer *writer = user;
     struct cells *cells = cells_of(context, writer);
-    atomic_fetch_add_explicit(&writer->records, count, memory_order_relaxed);
+    writer_count_rows(writer, count);
     take_turn(writer);
     bool going = cells && get_ready(writer);
     for (size_t i = 0; going && i < count; i++) {
@@ -213,7 +213,7 @@ static void save_rows(weir_context *context, uint64_t number, void *user)
         return;
     }
     take_turn(writer);
-    if ((writer->insert || writer->has_table || writer_knows_columns(writer)) &&
+    if ((writer->insert || writer->file.mark.length > 0 || writer_knows_columns(writer)) &&
         get_ready(writer)) {
         sqlite_mark_table(writer);
         commit(writer);
@@ -305,6 +305,10 @@ static void commit_sqlite(struct endpoint *endpoint, bool may_replace)
                                  (!may_replace || sqlite_promote_draft(writer)) &&
                                  execute(writer, "COMMIT");
     } else if (may_replace || writer->has_committed || outfile_has_nothing_to_lose(&writer->file)) {
+        /* A sharer that has had no rows must replace its table in this same transaction. */
+        for (struct writer *other = next_sharer(writer); other; other = next_sharer(other)) {
+            get_ready(other);
+        }
         commit(writer);
     }
 }

@@ -105,7 +105,7 @@ static void write_passages(weir_context *context, const void *records, size_t co
     struct writer *writer = user;
     const passage *passages = records;
     for (size_t i = 0; i < count; i++) {
-        atomic_fetch_add_explicit(&writer->records, passages[i].records, memory_order_relaxed);
+        writer_count_rows(writer, passages[i].records);
         if (writer->format == WEIR_TABLE) {
             bytes_add_str(&writer->unaligned, passages[i].lines);
             continue;

@@ -162,6 +162,17 @@ bool writer_knows_columns(const struct writer *writer)
     return !writer->rows_of || writer->rows_of->total_bytes != UINT64_MAX;
 }
 
+void writer_count_rows(struct writer *writer, uint64_t count)
+{
+    /* Until a checkpoint has some rows to know the output by, a later run would take this one's for
+     * another's, and go on in a draft. */
+    if (atomic_fetch_add_explicit(&writer->records, count, memory_order_relaxed) == 0 &&
+        count > 0 && writer->file.resumable && writer->file.incremental &&
+        writer->file.mark.length == 0) {
+        weir_job_request_checkpoint(writer->endpoint.job);
+    }
+}
+
 void writer_save(struct writer *writer, weir_context *context)
 {
     uint64_t records = atomic_load(&writer->records);

@@ -44,7 +44,6 @@ struct writer {
     struct sqlite3 *database; /* The sinks of one file share it, and the last closes it. */
     struct sqlite3_mutex *turn;
     struct sqlite3_stmt *insert;
-    bool has_table; /* An earlier run made it. */
     bool has_committed;
 };
 
@@ -61,6 +60,9 @@ void sqlite_sink_free(struct writer *writer);
 
 /* Whether the columns are sure to be those of the first row, before there is one. */
 bool writer_knows_columns(const struct writer *writer);
+
+/* On the sink's own thread, as it writes them. */
+void writer_count_rows(struct writer *writer, uint64_t count);
 
 /* Saves the mark, and what the writer needs to go on from it. */
 void writer_save(struct writer *writer, weir_context *context);

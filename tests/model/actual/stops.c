@@ -153,6 +153,9 @@ bool run_and_drain(built_job *built, const schedule *order, outcome *expected)
         /* The whole job might have found late what the drain made a guard let through. Only
          * windows on a grid are then sure to have closed without it. */
         bool strays = part_order.forced && part.branches[i].first.kind > SLIDING;
+        /* On threads, timing decides where the drain lands, so no seed could show a difference
+         * again. */
+        strays |= built->how.on_threads;
         for (output_kind output = RESULTS; output < OUTPUT_COUNT; output++) {
             if (branch->sinks[output] != NULL &&
                 !output_agrees(&part.branches[i], output,
