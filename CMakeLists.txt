@@ -15,6 +15,10 @@ weir_add_component(core
     SOURCES ${core_sources}
     HEADER_PACKAGES ck libxxhash
     LIBRARIES -pthread -lm)
+if(WEIR_SANITIZE STREQUAL thread)
+    target_sources(weir_core INTERFACE
+        $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/tools/cmake/tsan_signals.c>)
+endif()
 
 if(WEIR_BUILD_FORMATS)
     enable_language(CXX)
