@@ -115,17 +115,21 @@ static bool index_splits(struct source *source, weir_str state)
 bool source_resume(struct node *node)
 {
     struct source *source = (struct source *)node;
+    bool ended = true;
     for (size_t i = 0; i < node->saved->count; i++) {
+        ended &= node->saved->parts[i].ended;
         if (!index_splits(source, node->saved->parts[i].state)) {
             return false;
         }
     }
+    /* Once a source has ended, its windows have all fired and kept nothing. */
+    bool may_grow = source->resumable && !ended;
     size_t had = source->saved_first_splits;
-    if (node->split_count < had || (!source->resumable && node->split_count > had)) {
+    if (node->split_count < had || (!may_grow && node->split_count > had)) {
         weir_job_fail(node->job, WEIR_FAILED,
-                      "%s: it has %zu splits, but had %zu in the checkpoint (to start afresh, use "
-                      "another directory)",
-                      node->label, node->split_count, had);
+                      "%s: it has %zu splits, but had %zu%s in the checkpoint (to start afresh, "
+                      "use another directory)",
+                      node->label, node->split_count, had, ended ? " and had ended" : "");
         return false;
     }
     return had <= source->saved_count;

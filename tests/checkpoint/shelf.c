@@ -278,6 +278,25 @@ TEST_EACH(only_a_resumable_source_may_gain_splits_and_none_may_lose_any, 2)
     ck_assert_int_eq(weir_driver_start(job, 1), mode == WEIR_LIVE ? WEIR_OK : WEIR_FAILED);
 }
 
+/* Its windows have all fired, and would fire again. The rest of the job may have finished too. */
+TEST_EACH(a_source_that_had_ended_may_not_gain_splits, 2)
+{
+    for (size_t splits = 1; splits <= 2; splits++) {
+        begin_run(2);
+        record_tens(live(splits, weir_seconds(0)));
+        if (variant == 1) {
+            weir_discard(untimed_live(1));
+        }
+        if (splits == 1) {
+            start();
+            push(0, "1 a");
+            end_input(0);
+            suspend();
+        }
+    }
+    expect_refused_untouched("2 splits", "had 1", "ended");
+}
+
 TEST(a_live_source_that_does_not_say_how_it_resumes_is_refused)
 {
     begin_run(2);
