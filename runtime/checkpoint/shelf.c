@@ -53,6 +53,11 @@ void shelf_init(struct shelf *shelf, weir_job *job, const char *path)
     *shelf = (struct shelf){.job = job, .path = path, .directory = -1, .file = -1};
 }
 
+static bool sync_directory(struct shelf *shelf)
+{
+    return fsync(shelf->directory) == 0 || fail(shelf, "sync", "");
+}
+
 /* ---- Reading ---- */
 
 /* Sets `*found` to the highest number there below `limit`, or to 0. */
@@ -193,7 +198,9 @@ bool shelf_open(struct shelf *shelf, weir_str *body)
         }
         return fail(shelf, "lock", "");
     }
-    return (!made || sync_parent(shelf)) && read_latest(shelf, body);
+    /* The last run may have died between a rename and its sync, and sinks are about to commit on
+     * the strength of that checkpoint. */
+    return (made ? sync_parent(shelf) : sync_directory(shelf)) && read_latest(shelf, body);
 }
 
 /* ---- Writing ---- */
@@ -269,11 +276,6 @@ static bool rename_file(struct shelf *shelf)
     return renameat(shelf->directory, TEMPORARY, shelf->directory,
                     name_of(shelf->highest + 1).text) == 0 ||
            fail(shelf, "rename", TEMPORARY);
-}
-
-static bool sync_directory(struct shelf *shelf)
-{
-    return fsync(shelf->directory) == 0 || fail(shelf, "sync", "");
 }
 
 /* The whole checkpoint before the new one stays, to fall back on. */

@@ -183,3 +183,14 @@ TEST(a_checkpoint_is_written_synced_and_renamed_and_then_its_directory_is_synced
     run_steps(2, 100000, (struct disk){.largest_write = SIZE_MAX});
     ck_assert_mem_eq(disk.calls, "wsrdwsrdwsrd", 12);
 }
+
+/* The last run may have been killed just after the rename, and sinks commit as this one starts. */
+TEST(a_checkpoint_is_made_durable_before_it_is_resumed_from)
+{
+    run_steps(2, 100000, (struct disk){.largest_write = SIZE_MAX});
+    build(2);
+    disk = (struct disk){.watching = true, .fault = FAILED_SYNC, .calls_to_go = 1};
+    weir_driver_start(job, 1);
+    disk.watching = false;
+    expect_error(WEIR_FAILED, "cannot sync", checkpoint_directory());
+}
