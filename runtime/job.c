@@ -255,6 +255,11 @@ bool weir_job_running(const weir_job *job)
     return job && atomic_load(&job->started) && atomic_load(&job->scheduler.unfinished) > 0;
 }
 
+weir_time weir_job_now(const weir_job *job)
+{
+    return job && job->watcher.job ? watcher_now(&job->watcher) : 0;
+}
+
 weir_status weir_job_wait(weir_job *job)
 {
     if (job && !job->started) {

@@ -35,6 +35,7 @@ void trace_mark(const struct stage *stage, struct mark mark);
 void trace_verdicts(struct stage *stage, size_t input, const struct batch *batch,
                     struct selection selection, weir_verdict verdict);
 
+/* A packed key, as weir_trace_key writes it. */
 void key_describe(const struct key_layout *layout, const char *key, char text[WEIR_NAME_SIZE]);
 
 #endif

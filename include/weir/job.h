@@ -5,7 +5,7 @@
 #ifndef WEIR_JOB_H
 #define WEIR_JOB_H
 
-#include <weir/base.h>
+#include <weir/time.h>
 
 WEIR_BEGIN_DECLS
 
@@ -49,6 +49,9 @@ WEIR_API weir_status weir_job_run(weir_job *job);
 
 /* Whether the job has started and some task has yet to stop. Any thread may call. */
 WEIR_API bool weir_job_running(const weir_job *job);
+
+/* The job's clock, as weir_now gives it. Any thread may call, once the first task has begun. */
+WEIR_API weir_time weir_job_now(const weir_job *job);
 
 /* Stops the sources and lets the job finish what it has taken in. Open windows fire as
  * WEIR_FIRED_CUT_SHORT, or stay open if the job has checkpoints, and the job ends with WEIR_OK.

@@ -138,9 +138,6 @@ typedef struct {
 /* The window of result `index` of a firing. A count window has only an end. */
 WEIR_API weir_span weir_trace_window(const weir_trace_event *event, size_t index);
 
-/* The job's clock, as weir_now gives it. Any thread may call, once the first task has begun. */
-WEIR_API weir_time weir_job_now(const weir_job *job);
-
 /* ---- Under the test driver, between steps ---- */
 
 typedef struct {
@@ -150,14 +147,14 @@ typedef struct {
     bool fired; /* It is kept only for its allowed lateness. */
 } weir_open_window;
 
-typedef bool weir_window_visitor(const weir_open_window *window, void *user);
+typedef bool weir_visit_fn(const weir_open_window *window, void *user);
 
 /* Calls `visit` with each time window that task `index` of the operator holds, by end and then by
  * key, until it returns false. Records that are still on their way are not in them. All must be
  * sorted first, so if the task holds over `most` sessions, or totals of a key in a slice of time,
  * this visits none and returns false. */
 WEIR_API bool weir_visit_windows(weir_stream *window, size_t index, size_t most,
-                                 weir_window_visitor *visit, void *user);
+                                 weir_visit_fn *visit, void *user);
 
 WEIR_END_DECLS
 

@@ -1,4 +1,4 @@
-/* Weir: parallel event-time dataflow. */
+/* Weir: parallel event-time dataflow. This is every header but weir/kafka.h. */
 #ifndef WEIR_WEIR_H
 #define WEIR_WEIR_H
 
@@ -10,6 +10,7 @@
 #include <weir/input.h>
 #include <weir/job.h>
 #include <weir/join.h>
+#include <weir/messages.h>
 #include <weir/plan.h>
 #include <weir/process.h>
 #include <weir/recorder.h>

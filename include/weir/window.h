@@ -85,8 +85,8 @@ WEIR_API void weir_aggregate_weighted_mean(weir_stream *window, const char *name
 WEIR_API void weir_aggregate_quantile(weir_stream *window, const char *name, const char *field,
                                       double quantile);
 
-/* Your own aggregate. An accumulator is plain bytes, zero at first, that Weir may copy. Records are
- * added and accumulators merged in any order, on any task. */
+/* Your own aggregate. An accumulator is plain bytes, zero at first and aligned to 8, that Weir may
+ * copy. Records are added and accumulators merged in any order, on any task. */
 typedef void weir_add_fn(void *const *accumulators, const void *records, size_t count, void *user);
 typedef void weir_merge_fn(void *into, const void *from, void *user);
 typedef void weir_finish_fn(const void *accumulator, void *value, void *user);

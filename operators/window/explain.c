@@ -110,8 +110,7 @@ static void slide_to(struct holdings *current, const struct holdings *list, wide
 }
 
 /* Adds up each key's holdings, which are all in the window that ends at `end`. */
-static bool visit_end(const struct holdings *list, wide_int end, weir_window_visitor *visit,
-                      void *user)
+static bool visit_end(const struct holdings *list, wide_int end, weir_visit_fn *visit, void *user)
 {
     const struct window *window = list->store->window;
     weir_open_window open = {.span.end = clamp_time(end),
@@ -134,7 +133,7 @@ static bool visit_end(const struct holdings *list, wide_int end, weir_window_vis
     return true;
 }
 
-static void visit_holdings(struct holdings *list, weir_window_visitor *visit, void *user)
+static void visit_holdings(struct holdings *list, weir_visit_fn *visit, void *user)
 {
     const struct store *store = list->store;
     const struct window *window = store->window;
@@ -156,7 +155,7 @@ static void visit_holdings(struct holdings *list, weir_window_visitor *visit, vo
     }
 }
 
-bool weir_visit_windows(weir_stream *stream, size_t index, size_t most, weir_window_visitor *visit,
+bool weir_visit_windows(weir_stream *stream, size_t index, size_t most, weir_visit_fn *visit,
                         void *user)
 {
     weir_job *job = weir_stream_job(stream);
