@@ -24,7 +24,6 @@ void join_plan(struct node *node, int64_t span)
     node_use_event_time(node, span);
     struct traits results = {.timed = true,
                              .replayed = node->input.replayed,
-
                              .may_idle = node->input.may_idle,
                              .windowed = true,
                              .resolution = 1};

@@ -31,18 +31,20 @@ struct checkpoints {
 
 /* What one stage saved. */
 struct part {
+    size_t node; /* As its `saved_as`. */
     size_t task;
-    bool ended;
+    bool is_sender, ended;
     struct stamp progress; /* That had reached it. */
     weir_time sent;        /* The watermark that it had sent on. */
+    int64_t stats[COUNTED_STATS];
     weir_str user, state;
 };
 
 /* A node's share of the checkpoint that the job resumes from. */
 struct saved_node {
-    struct part *parts; /* By the watermark sent. */
+    struct part *parts; /* By the watermark sent. Those of senders are left out. */
     size_t count, capacity;
-    int64_t stats[WEIR_STAT_STATE_BYTES];
+    int64_t stats[COUNTED_STATS];
 };
 
 /* Assistants, and the writer itself, have no state and no streams. */
@@ -74,9 +76,11 @@ void snapshot_restore(struct task *task);
 
 /* Saves the task and sends the barrier on, if one is due and its inputs are aligned. */
 bool snapshot_if_due(struct task *task);
+
+/* Saves a task that has finished. */
 void snapshot_last(struct task *task);
 
-/* Reads one stage's part as the two above wrote it, and returns the number of its node. */
-size_t part_read(struct cursor *cursor, struct part *part, bool *is_sender, int64_t *stats);
+/* Reads one stage's part as the two above wrote it. */
+struct part part_read(struct cursor *cursor);
 
 #endif

@@ -14,7 +14,7 @@ typedef void save_value_fn(struct stage *stage, struct archive *archive, char *v
 void save_table(struct stage *stage, struct archive *archive, const struct table *table,
                 save_value_fn *save);
 
-/* Calls `load` for each of the task's own keys. */
+/* Calls `load` for each of the task's own keys, and passes `slice_start` on to it. */
 typedef void load_value_fn(struct stage *stage, struct cursor *saved, const char *key,
                            weir_time slice_start);
 void load_table(struct stage *stage, struct cursor *cursor, load_value_fn *load,

@@ -15,24 +15,22 @@ static struct saved_node *saved_node(weir_job *job, size_t number)
     return NULL;
 }
 
-/* Operators from number `fresh` on start with nothing, here and below. */
+/* Gives the next part to its node, unless that is numbered `fresh` or higher and so starts with
+ * nothing. Returns false if the part is malformed. */
 static bool deal_part(weir_job *job, struct cursor *cursor, size_t fresh)
 {
-    struct part part;
-    bool is_sender;
-    int64_t stats[WEIR_STAT_STATE_BYTES];
-    size_t number = part_read(cursor, &part, &is_sender, stats);
-    if (number >= fresh) {
+    struct part part = part_read(cursor);
+    if (part.node >= fresh) {
         return !cursor->overrun;
     }
-    struct saved_node *saved = saved_node(job, number);
+    struct saved_node *saved = saved_node(job, part.node);
     if (!saved || cursor->overrun) {
         return false;
     }
-    for (size_t kind = 0; kind < WEIR_STAT_STATE_BYTES; kind++) {
-        saved->stats[kind] += stats[kind];
+    for (size_t kind = 0; kind < COUNTED_STATS; kind++) {
+        saved->stats[kind] += part.stats[kind];
     }
-    if (is_sender) {
+    if (part.is_sender) {
         return true;
     }
     struct part *parts = memory_try_grow(&job->memory, saved->parts, sizeof part, &saved->capacity,
@@ -77,10 +75,8 @@ static bool deal_parts(weir_job *job, struct cursor *cursor, size_t fresh)
 static bool has_had_records(struct cursor parts, size_t from_number)
 {
     while (parts.left > 0 && !parts.overrun) {
-        struct part part;
-        bool is_sender;
-        int64_t stats[WEIR_STAT_STATE_BYTES];
-        if (part_read(&parts, &part, &is_sender, stats) >= from_number && stats[WEIR_STAT_IN] > 0) {
+        struct part part = part_read(&parts);
+        if (part.node >= from_number && part.stats[WEIR_STAT_IN] > 0) {
             return true;
         }
     }

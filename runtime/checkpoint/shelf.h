@@ -39,7 +39,7 @@ void shelf_init(struct shelf *shelf, weir_job *job, const char *path);
 bool shelf_open(struct shelf *shelf, weir_str *body);
 
 /* Starts on checkpoint `highest + 1`, whose body is `pieces[1]` to `pieces[count - 2]`. The first
- * and the last are filled in here. They must all last until it is written.  */
+ * and the last are filled in here. They must all last until it is written. */
 void shelf_begin(struct shelf *shelf, weir_str *pieces, size_t count);
 size_t shelf_written_size(const struct shelf *shelf);
 

@@ -44,9 +44,9 @@ static void save_stage(struct stage *stage, struct archive *archive, uint64_t nu
     archive_number(archive, ended);
     archive_stamp(archive, stage->incoming.progress);
     archive_time(archive, stage->outgoing.progress.watermark);
-    archive_number(archive, WEIR_STAT_STATE_BYTES);
-    for (size_t kind = 0; kind < WEIR_STAT_STATE_BYTES; kind++) {
-        archive_time(archive, gauge_get(&stage->stats[kind]));
+    archive_number(archive, COUNTED_STATS);
+    for (size_t kind = 0; kind < COUNTED_STATS; kind++) {
+        archive_number(archive, (uint64_t)gauge_get(&stage->stats[kind]));
     }
     save_user_state(stage, archive, number);
 
@@ -59,19 +59,20 @@ static void save_stage(struct stage *stage, struct archive *archive, uint64_t nu
     archive_end_text(archive, begun);
 }
 
-size_t part_read(struct cursor *cursor, struct part *part, bool *is_sender, int64_t *stats)
+struct part part_read(struct cursor *cursor)
 {
-    size_t node = cursor_number(cursor);
-    *is_sender = cursor_number(cursor) != 0;
-    part->task = cursor_number(cursor);
-    part->ended = cursor_number(cursor) != 0;
-    part->progress = cursor_stamp(cursor);
-    part->sent = cursor_time(cursor);
-    cursor->overrun |= cursor_number(cursor) != WEIR_STAT_STATE_BYTES;
-    cursor_read(cursor, stats, WEIR_STAT_STATE_BYTES * sizeof *stats);
-    part->user = cursor_text(cursor);
-    part->state = cursor_text(cursor);
-    return node;
+    struct part part;
+    part.node = cursor_number(cursor);
+    part.is_sender = cursor_number(cursor) != 0;
+    part.task = cursor_number(cursor);
+    part.ended = cursor_number(cursor) != 0;
+    part.progress = cursor_stamp(cursor);
+    part.sent = cursor_time(cursor);
+    cursor->overrun |= cursor_number(cursor) != COUNTED_STATS;
+    cursor_read(cursor, part.stats, sizeof part.stats);
+    part.user = cursor_text(cursor);
+    part.state = cursor_text(cursor);
+    return part;
 }
 
 static void save_stages(struct task *task, struct archive *archive, uint64_t number)
@@ -156,7 +157,7 @@ void snapshot_last(struct task *task)
 
 /* ---- Restoring ---- */
 
-/* Until an input is heard from, it holds the task where it was. */
+/* Moves the task to where an old one was, as if every input had said so. */
 static void advance_to(struct task *task, struct stamp progress)
 {
     if (stamp_before(task->frontier.mark.progress, progress)) {
@@ -202,7 +203,19 @@ static void restore_unkeyed(struct task *task, const struct saved_node *saved)
         advance_to(task, slowest->progress);
     }
     if (task->head->class->restore) {
-        load_state(task->head, (weir_str){NULL, 0}); /* A source has sorted its own out already. */
+        /* A source reads no part here: source_resume has indexed them all by split. */
+        load_state(task->head, (weir_str){NULL, 0});
+    }
+}
+
+/* An operator's first task carries on the totals of all its old tasks and senders. */
+static void restore_stats(struct task *task)
+{
+    for (struct stage *stage = task->head; stage; stage = stage->next) {
+        const struct saved_node *saved = stage->outlet ? NULL : stage->node->saved;
+        for (size_t kind = 0; saved && kind < COUNTED_STATS; kind++) {
+            gauge_add(&stage->stats[kind], saved->stats[kind]);
+        }
     }
 }
 
@@ -212,15 +225,13 @@ void snapshot_restore(struct task *task)
     if (!node->saved) {
         return;
     }
-    for (struct stage *stage = task->head; stage && task->index == 0; stage = stage->next) {
-        for (size_t kind = 0; !stage->outlet && stage->node->saved && kind < WEIR_STAT_STATE_BYTES;
-             kind++) {
-            gauge_add(&stage->stats[kind], stage->node->saved->stats[kind]);
-        }
+    if (task->index == 0) {
+        restore_stats(task);
     }
-    for (task->unheard = 0; task->unheard < task->inlet_count; task->unheard++) {
-        task->inlets[task->unheard].unheard = true;
+    for (size_t i = 0; i < task->inlet_count; i++) {
+        task->inlets[i].unheard = true;
     }
+    task->unheard = task->inlet_count;
     task->restoring = task->resuming = true;
     if (node->class->keyed) {
         restore_keyed(task, node->saved);

@@ -3,6 +3,9 @@
 #include "runtime/checkpoint/checkpoint.h"
 #include "runtime/job.h"
 
+/* A file's pieces are the shelf's header, the preamble, each task's archive, and the checksum. */
+enum { PREAMBLE_PIECE = 1, FIRST_TASK_PIECE, OTHER_PIECES };
+
 struct writer {
     struct stage stage;
     enum { RESTING, COLLECTING, WRITING } state;
@@ -33,7 +36,7 @@ static struct task *next_participant(struct task *task)
 static void open_writer(struct stage *stage)
 {
     struct writer *writer = (struct writer *)stage;
-    size_t pieces = 3;
+    size_t pieces = OTHER_PIECES;
     FOR_EACH_TASK (writer) {
         pieces++;
     }
@@ -53,6 +56,7 @@ static bool all_have_finished(const struct writer *writer)
     return true;
 }
 
+/* This and the two steps after it return whether there is more to do at once. */
 static bool rest(struct writer *writer)
 {
     struct checkpoints *checkpoints = checkpoints_of(writer);
@@ -83,7 +87,7 @@ static bool rest(struct writer *writer)
 static bool collect(struct writer *writer)
 {
     struct checkpoints *checkpoints = checkpoints_of(writer);
-    size_t count = 2;
+    size_t count = FIRST_TASK_PIECE;
     bool all_last = true;
     bool all_ended = true;
     FOR_EACH_TASK (writer) {
@@ -104,7 +108,7 @@ static bool collect(struct writer *writer)
     archive_time(preamble, stage_now(&writer->stage));
     archive_number(preamble, all_ended);
     archive_text(preamble, (weir_str){checkpoints->identity.bytes, checkpoints->identity.size});
-    writer->pieces[1] = (weir_str){preamble->bytes, preamble->size};
+    writer->pieces[PREAMBLE_PIECE] = (weir_str){preamble->bytes, preamble->size};
     shelf_begin(&checkpoints->shelf, writer->pieces, count + 1);
     writer->is_last = all_last;
     writer->state = WRITING;

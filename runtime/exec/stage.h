@@ -17,6 +17,9 @@ struct cursor;
 struct frame;
 struct stage;
 
+/* The statistics before this one count records. It is read from the stage's memory instead. */
+enum { COUNTED_STATS = WEIR_STAT_STATE_BYTES };
+
 /* Every call is optional, and may leave by memory_escape. */
 struct stage_class {
     size_t size; /* Of the operator's own struct, which begins with a struct stage. */
@@ -75,7 +78,7 @@ struct stage {
 
     struct mark incoming, outgoing;
     gauge watermark;
-    gauge stats[WEIR_STAT_STATE_BYTES];
+    gauge stats[COUNTED_STATS];
     struct weir_context context;
 };
 
