@@ -84,16 +84,18 @@ TEST(a_push_that_must_wait_runs_the_driver)
 static gate sink;
 static pusher feeds[2];
 
-/* Returns with two threads blocked in weir_push, behind a closed gate. */
+/* Returns with two threads blocked in weir_push, behind a closed gate. They fill their inputs
+ * before the job starts, so that it never finds one silent. */
 static void jam(weir_stream *source, int64_t limit)
 {
     shrink_buffers();
     to_gate(source, &sink);
-    expect_ok(weir_job_start(job));
     for (size_t i = 0; i < LENGTH(feeds); i++) {
         feeds[i] = (pusher){.input = inputs[i], .limit = limit};
         start_pusher(&feeds[i]);
     }
+    wait_until_all_block();
+    expect_ok(weir_job_start(job));
     wait_for(&sink.reached);
     wait_until_all_block();
 }
