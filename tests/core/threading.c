@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <glob.h>
+#include <poll.h>
 #include <sched.h>
 #include <stdio.h>
 
@@ -61,6 +62,9 @@ weir_stream *to_gate(weir_stream *stream, gate *sink)
 static void *push_ones(void *argument)
 {
     pusher *feed = argument;
+    poll(NULL, 0, 0); /* Before any signal: see tools/cmake/tsan_signals.c. */
+    sem_post(&feed->started);
+
     reading ones[100];
     for (size_t i = 0; i < LENGTH(ones); i++) {
         ones[i] = (reading){0, {"a", 1}, 1};
@@ -76,7 +80,9 @@ static void *push_ones(void *argument)
 
 void start_pusher(pusher *feed)
 {
+    sem_init(&feed->started, 0, 0);
     ck_assert_int_eq(pthread_create(&feed->thread, NULL, push_ones, feed), 0);
+    wait_for(&feed->started);
 }
 
 void join_pusher(pusher *feed)

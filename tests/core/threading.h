@@ -28,6 +28,7 @@ typedef struct {
     int64_t accepted;
     weir_status status; /* Of the last push, which join_pusher expects to be WEIR_CLOSED. */
     pthread_t thread;
+    sem_t started;
 } pusher;
 
 void start_pusher(pusher *feed);
