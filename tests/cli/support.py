@@ -36,10 +36,11 @@ def deliver(connection, data):
 
 
 def deliver_signal(process, number):
-    """Returns once the process has taken it."""
+    """Returns once the main thread has taken it, and is back asleep after the handler."""
     process.send_signal(number)
     status = Path(f"/proc/{process.pid}/status")
-    until(lambda: not re.search(r"ShdPnd:\s*0*[1-9a-f]", status.read_text()))
+    until(lambda: re.search(r"ShdPnd:\s+0+\n", status.read_text()))
+    until(lambda: re.search(r"State:\s+[SZ]", status.read_text()))
 
 
 class Screen:

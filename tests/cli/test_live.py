@@ -186,10 +186,12 @@ class Live(Case):
             self.assertEqual(job.wait(PATIENCE), 0)
 
     def test_a_second_interrupt_cancels_a_job_that_cannot_drain(self):
-        self.write("in.csv", "a\n" * 2000000)
+        self.write("in.csv", "a\n" + "x" * 4_000_000)
         job = self.spawn([WEIR, "run", "in.csv"], stdout=subprocess.PIPE, stderr=subprocess.PIPE)
         with job.stdout, job.stderr:
             job.stdout.readline()
+            # The row has begun, and the rest of it is more than a pipe holds.
+            self.assertEqual(job.stdout.read(1), b"x")
             # Two different signals, because two of one kind can merge while pending.
             job.send_signal(signal.SIGINT)
             job.send_signal(signal.SIGTERM)
