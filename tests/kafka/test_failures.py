@@ -24,7 +24,9 @@ class Kills(Topics):
 
         for number, rows in enumerate(ROUNDS):
             jobs = start(parallelism=1 + number % 3)
-            self.await_checkpoints(1, "state0")
+            # A job that is killed before its first checkpoint does not know its output again.
+            for i in range(len(jobs)):
+                self.await_checkpoints(1, f"state{i}")
             self.feed(topic, rows)
             self.await_checkpoints(number, "state0")
             for job in jobs:
