@@ -2,7 +2,7 @@ find_package(Python3 3.9 REQUIRED COMPONENTS Interpreter)
 pkg_check_modules(check REQUIRED IMPORTED_TARGET check)
 
 # Sanitizers slow a test several times over, and a time limit is there only to catch a hang.
-set(test_timeout_seconds 900)
+set(test_timeout_seconds 1800)
 
 # weir_add_suite(<name> SOURCES <file>... LINK <target>...)
 #
