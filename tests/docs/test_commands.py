@@ -51,6 +51,29 @@ class Commands(Case):
             with self.subTest(" ".join(arguments)):
                 self.run_command(arguments)
 
+    def test_the_classic_socket_job_does_what_its_table_says(self):
+        page = (ROOT / "docs/command.md").read_text().replace("\\\n", " ")
+        ((server, arguments),) = re.findall(r"^(nc .*) 9000\nweir run (.*)", page, re.M)
+        # On a free port of the loopback address, which it then names.
+        nc = self.start("-nv 127.0.0.1 0", program=server.split())
+        job = self.start(arguments.replace("9000", nc.err.until("Listening").split()[-1]))
+        typed = re.findall(r"^\| `(alice:\d+)` \| (\d+ s) \|", page, re.M)
+        for (_, before), (row, watermark) in zip([("", ""), *typed], typed):
+            nc.stdin.write(f"{row}\n".encode())
+            if watermark != before:
+                self.assertEqual(job.err.next(), f"watermark {watermark}")
+        self.assertEqual(job.err.next(), "late: alice:13")
+        nc.kill()
+        self.assertEqual(job.out.rest()[1:3], ["10,15,alice,1,on-time", "10,15,alice,2,late"])
+        self.assertEqual(job.wait(PATIENCE), 0)
+
+    def test_the_jq_filter_names_a_late_row_and_its_cause(self):
+        (command,) = re.findall(r"^ +(jq .*)", (ROOT / "docs/tracing.md").read_text(), re.M)
+        self.write("in.csv", "t\n1\n20\n21\n2\n")
+        self.run_weir("in.csv --time t --time-unit s --tumbling 5s --bound 0s --trace run.jsonl")
+        self.assertEqual(subprocess.check_output(command, shell=True, cwd=self.folder, text=True),
+                         "in.csv:5 after line 3\n")
+
     def test_the_query_finds_the_fast_clock(self):
         (query,) = re.findall(r"```sql\n(.*?)```", (ROOT / "docs/advise.md").read_text(), re.S)
         self.run_command("advise orders.csv --time time --arrival received --key user "
