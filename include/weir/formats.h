@@ -129,6 +129,11 @@ WEIR_API void weir_set_time_unit(weir_stream *stream, weir_unit unit);
  * takes "NA" and the like as missing, and a sink writes a numeral as a number. */
 WEIR_API void weir_set_untyped(weir_stream *stream, const char *field);
 
+/* Tells of what is no error, but would surprise a user: that clients are waiting for a listener to
+ * have room, or that an incremental sink writes to a draft. Any of the job's threads may call. */
+typedef void weir_notice_fn(const char *text, void *user);
+WEIR_API void weir_on_notice(weir_stream *stream, weir_notice_fn *notice, void *user);
+
 /* ---- Whole rows ---- */
 
 /* A row as it was read, with the columns that no field takes. A type may list one, as WEIR_ROW. */

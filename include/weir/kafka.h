@@ -13,12 +13,9 @@ WEIR_BEGIN_DECLS
 #define WEIR_KAFKA_SCHEME "kafka://"
 #define WEIR_KAFKA_MAX_INSTANCES 1024
 
-/* Tells of trouble that is being waited out, from a thread of the client's. */
-typedef void weir_kafka_notice_fn(const char *text, void *user);
-
 typedef struct {
     const char *properties_file; /* Of librdkafka's, with a NAME=VALUE on each line. */
-    weir_kafka_notice_fn *notice;
+    weir_notice_fn *notice;      /* Of trouble that is being waited out, from a client's thread. */
     void *user;
 } weir_kafka_client_options;
 

@@ -1,6 +1,9 @@
 #include "operators/formats/registry.h"
 
-#include <weir/formats.h>
+#include <limits.h>
+#include <stdarg.h>
+#include <stdio.h>
+
 #include <weir/stream.h>
 
 #include "operators/formats/text/str.h"
@@ -147,6 +150,19 @@ size_t endpoint_field(const struct endpoint *endpoint, const char *name, const c
         return SIZE_MAX;
     }
     return (size_t)(field - endpoint->type.fields);
+}
+
+void endpoint_notify(const struct endpoint *endpoint, const char *format, ...)
+{
+    if (!endpoint->notice || weir_job_status(endpoint->job) != WEIR_OK) {
+        return;
+    }
+    char text[PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    (void)vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    endpoint->notice(text, endpoint->notice_user);
 }
 
 bool claims_coincide(const struct claim *a, const struct claim *b)

@@ -6,8 +6,8 @@
 #include <stdatomic.h>
 #include <sys/stat.h>
 
+#include <weir/formats.h>
 #include <weir/job.h>
-#include <weir/type.h>
 
 enum endpoint_role { ENDPOINT_SOURCE = 1, ENDPOINT_SINK = 2 };
 
@@ -32,6 +32,8 @@ struct endpoint {
     char delimiter;
     bool has_time_unit;
     weir_unit time_unit;
+    weir_notice_fn *notice; /* Or NULL. */
+    void *notice_user;
 
     struct endpoint *next;
 };
@@ -47,6 +49,8 @@ void *endpoint_to_set(weir_stream *stream, unsigned roles, const char *setter);
 
 /* The index of a field, or else SIZE_MAX with an error. */
 size_t endpoint_field(const struct endpoint *endpoint, const char *name, const char *setter);
+
+void endpoint_notify(const struct endpoint *endpoint, const char *format, ...) WEIR_PRINTF(2);
 
 /* A regular file that the job uses. One that does not exist yet is a name in a directory. */
 struct claim {

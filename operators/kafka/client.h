@@ -24,7 +24,7 @@ struct client {
     const char *cluster;     /* Its id, or NULL if the brokers give none. */
     struct client *next;     /* Of the job's. */
 
-    weir_kafka_notice_fn *notice;
+    weir_notice_fn *notice;
     void *notice_user;
     struct secret *secrets;
 

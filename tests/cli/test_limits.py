@@ -81,3 +81,20 @@ class Limits(Case):
         self.assertEqual(self.results("in --rejected-output bad.csv"), ["0,10,200000,on-time"])
         self.assertEqual([row.split(",")[1] for row in self.read("bad.csv").splitlines()],
                          ["line", "2", "200003"])
+
+
+class Headers(Case):
+    def test_the_widest_headers_merge(self):
+        names = [f"c{i}" for i in range(24_576)]
+        for path, own in ("a", names[:16_384]), ("b", names[:8191:-1]):
+            self.write(path, ",".join(own) + "\n" + ",".join(own).upper() + "\n")
+        header, *rows = [line.split(",") for line in self.run_weir("a b").stdout.splitlines()]
+        self.assertEqual(sorted(header), sorted(names))
+        placed = [sum(cell == name.upper() for cell, name in zip(row, header)) for row in rows]
+        self.assertEqual(placed, [16_384, 16_384])
+
+    def test_a_name_that_is_repeated_keeps_its_order(self):
+        self.write("a", "x,y,x\n1,2,3\n")
+        self.write("b", "z,X,x,x\n4,5,6,7\n")
+        self.assertEqual(sorted(self.run_weir("a b").stdout.splitlines()),
+                         ["1,2,3,,", "5,,6,4,7", "x,y,x,z,x"])

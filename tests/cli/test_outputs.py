@@ -48,6 +48,14 @@ class Formats(WithEvents):
         self.assertEqual(self.query("out.db", 'SELECT a, A_2, "", _4 FROM results'),
                          [("1", "2", "3", "4")])
 
+    def test_sqlite_keeps_every_row_in_order_however_wide(self):
+        for width in 1, 7, 256, 300:
+            rows = [tuple(f'{row}"{i}' for i in range(width)) for row in range(777)]
+            with open(self.folder / "in.csv", "w", newline="") as file:
+                csv.writer(file).writerows([[f"c{i}" for i in range(width)], *rows])
+            self.run_weir("in.csv --output out.db")
+            self.assertTrue(self.query("out.db", "SELECT * FROM results") == rows, width)
+
     def test_sqlite_replaces_only_its_table_and_takes_names_as_text(self):
         self.query("out.db", "CREATE TABLE other (x)")
         self.write("in.csv", '"a""); DROP TABLE other; --"\n\');--\n')

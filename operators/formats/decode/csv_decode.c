@@ -17,7 +17,7 @@ static bool keep_rows(const struct decoder *decoder, const struct cell_grid *gri
     const struct dialect dialect = decoder->layout->dialect;
     const size_t record_size = decoder->schema->record_size;
     const size_t row_offset = decoder->schema->row_offset;
-    const uint64_t layout_id = decoder->layout_id;
+    const uint64_t layout_id = decoder->layout->id;
     const struct cell_grid local = *grid;
     const uint16_t *mark = local.marks;
     for (size_t i = 0; i < local.rows; i++, mark += local.width, records += record_size) {

@@ -51,6 +51,7 @@ struct dialect {
 
 /* How an input's rows are laid out: all that it takes to understand a weir_row. */
 struct layout {
+    uint64_t id; /* Among its source's, once that has adopted it. */
     bool is_json;
     struct dialect dialect;
     weir_str header; /* As it was written. Missing if there was none. */
@@ -64,7 +65,6 @@ void layout_free(struct layout *layout);
 struct decoder {
     const struct target_schema *schema;
     const struct layout *layout;
-    uint64_t layout_id;
     size_t *columns;    /* Of each target. */
     size_t least_width; /* A row may leave out unnamed columns at the end. */
     bool doubts_quotes; /* The input is TSV, where they may be ordinary characters. */
@@ -155,7 +155,7 @@ static inline void decode_keep_row(const struct decoder *decoder, char *record, 
 {
     decoded_note_line(out, out->count, out->lines);
     if (decoder->schema->row_offset != NO_ROW) {
-        *(weir_row *)(record + decoder->schema->row_offset) = (weir_row){text, decoder->layout_id};
+        *(weir_row *)(record + decoder->schema->row_offset) = (weir_row){text, decoder->layout->id};
     }
 }
 

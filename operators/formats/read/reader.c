@@ -1,5 +1,6 @@
 #include "operators/formats/read/reader.h"
 
+#include <search.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -21,10 +22,9 @@ static const char *const setters[WEIR_SETTING_COUNT] = {
     [WEIR_SETTING_TIME_FORMAT] = "weir_set_time_format",
 };
 
-static struct layout **layouts_of(const struct text_reader *reader, size_t *count)
+static void free_layout(void *layout)
 {
-    *count = reader->layouts.length / sizeof(struct layout *);
-    return (struct layout **)reader->layouts.data;
+    layout_free(layout);
 }
 
 static void reader_free(struct endpoint *endpoint)
@@ -34,11 +34,7 @@ static void reader_free(struct endpoint *endpoint)
         input_free(reader->inputs[i]);
     }
     free(reader->inputs);
-    size_t count = 0;
-    struct layout **layouts = layouts_of(reader, &count);
-    for (size_t i = 0; i < count; i++) {
-        layout_free(layouts[i]);
-    }
+    tdestroy(reader->layout_tree, free_layout);
     bytes_free(&reader->layouts);
     for (size_t i = 0; i < reader->names.length / sizeof(char *); i++) {
         free(((char **)reader->names.data)[i]);
@@ -127,11 +123,41 @@ void reader_prepare(struct text_reader *reader)
     reader_resume(reader);
 }
 
-static bool same_layout(const struct layout *a, const struct layout *b)
+static int compare_layouts(const void *first, const void *second)
 {
-    return a->is_json == b->is_json && a->dialect.delimiter == b->dialect.delimiter &&
-           a->dialect.newline == b->dialect.newline && a->width == b->width &&
-           str_equal(a->header, b->header);
+    const struct layout *a = first;
+    const struct layout *b = second;
+    const size_t traits[][2] = {
+        {a->is_json, b->is_json},
+        {(size_t)a->dialect.delimiter, (size_t)b->dialect.delimiter},
+        {(size_t)a->dialect.newline, (size_t)b->dialect.newline},
+        {a->width, b->width},
+        {a->header.length, b->header.length},
+    };
+    for (size_t i = 0; i < sizeof traits / sizeof traits[0]; i++) {
+        if (traits[i][0] != traits[i][1]) {
+            return compare_sizes(traits[i][0], traits[i][1]);
+        }
+    }
+    return a->header.length > 0 ? memcmp(a->header.data, b->header.data, a->header.length) : 0;
+}
+
+/* An earlier layout that is the same, or else this one if there is room for it, or else NULL. */
+static const struct layout *find_or_keep(struct text_reader *reader, struct layout *layout)
+{
+    const struct layout *const *earlier = tfind(layout, &reader->layout_tree, compare_layouts);
+    if (earlier || reader->layout_bytes >= MOST_LAYOUT_BYTES) {
+        return earlier ? *earlier : NULL;
+    }
+    if (!bytes_room(&reader->layouts, sizeof layout) ||
+        !tsearch(layout, &reader->layout_tree, compare_layouts)) {
+        job_out_of_memory(reader->endpoint.job);
+        return NULL;
+    }
+    layout->id = reader->layouts.length / sizeof layout;
+    bytes_add(&reader->layouts, &layout, sizeof layout);
+    reader->layout_bytes += 1024 + 2 * layout->header.length + layout->width * sizeof(weir_str);
+    return layout;
 }
 
 static void keep_json_sample(struct text_reader *reader, weir_str head, char newline)
@@ -150,22 +176,7 @@ bool reader_adopt_layout(struct text_reader *reader, struct layout *layout, weir
     if (layout->is_json) {
         keep_json_sample(reader, head, layout->dialect.newline);
     }
-    size_t count = 0;
-    struct layout **layouts = layouts_of(reader, &count);
-    size_t id = 0;
-    while (id < count && !same_layout(layouts[id], layout)) {
-        id++;
-    }
-    if (id == count && reader->layout_bytes < MOST_LAYOUT_BYTES) {
-        reader->layout_bytes += 1024 + 2 * layout->header.length + layout->width * sizeof(weir_str);
-        bytes_add(&reader->layouts, &layout, sizeof layout);
-    }
-    if (reader->layouts.failed) {
-        job_out_of_memory(reader->endpoint.job);
-    }
-    layouts = layouts_of(reader, &count);
-    decoder->layout = id < count ? layouts[id] : NULL;
-    decoder->layout_id = id;
+    decoder->layout = find_or_keep(reader, layout);
     pthread_mutex_unlock(&reader->lock);
 
     for (size_t i = 0; !layout->is_json && i < reader->schema.target_count; i++) {
@@ -180,9 +191,8 @@ bool reader_adopt_layout(struct text_reader *reader, struct layout *layout, weir
 const struct layout *reader_layout(struct text_reader *reader, uint64_t id)
 {
     pthread_mutex_lock(&reader->lock);
-    size_t count = 0;
-    struct layout **layouts = layouts_of(reader, &count);
-    const struct layout *layout = id < count ? layouts[id] : NULL;
+    bool known = id < reader->layouts.length / sizeof(struct layout *);
+    const struct layout *layout = known ? ((struct layout **)reader->layouts.data)[id] : NULL;
     pthread_mutex_unlock(&reader->lock);
     return layout;
 }

@@ -25,7 +25,9 @@ struct text_reader {
     const char *address;
     int listener; /* Or -1. */
     unsigned port;
+    size_t connection_count;
     size_t accepted_in_drain;
+    weir_time next_notice; /* Of clients that are waiting. */
 
     /* An assistant sets this before it looks for work, and an owner that frees a chunk clears it
      * and wakes the assistants, so that one of the two always sees the other. */
@@ -38,6 +40,7 @@ struct text_reader {
 
     pthread_mutex_t lock; /* Guards the rest. */
     struct bytes layouts; /* struct layout *, each different, which last as long as the job. */
+    void *layout_tree;    /* The same, for tsearch. It owns them. */
     size_t layout_bytes;
     struct bytes names; /* char *, of every input so far, if records have a place. */
     struct bytes json_sample;

@@ -27,19 +27,20 @@ static weir_str trim_name(weir_str name)
     }
 }
 
-bool str_alike(weir_str a, weir_str b)
+int str_compare_names(weir_str a, weir_str b)
 {
     a = trim_name(a);
     b = trim_name(b);
-    if (a.length != b.length) {
-        return false;
+    int order = compare_sizes(a.length, b.length);
+    for (size_t i = 0; order == 0 && i < a.length; i++) {
+        order = ascii_lower(a.data[i]) - ascii_lower(b.data[i]);
     }
-    for (size_t i = 0; i < a.length; i++) {
-        if (ascii_lower(a.data[i]) != ascii_lower(b.data[i])) {
-            return false;
-        }
-    }
-    return true;
+    return order;
+}
+
+bool str_alike(weir_str a, weir_str b)
+{
+    return str_compare_names(a, b) == 0;
 }
 
 bool str_alike_in_locale(weir_str a, weir_str b)

@@ -13,6 +13,11 @@ static inline size_t shorter(size_t a, size_t b)
     return a < b ? a : b;
 }
 
+static inline int compare_sizes(size_t a, size_t b)
+{
+    return (a > b) - (a < b);
+}
+
 static inline weir_str str_of(const char *text)
 {
     return (weir_str){text, strlen(text)};
@@ -92,7 +97,10 @@ size_t str_count(weir_str text, char c);
 /* Whether two names are the same but for ASCII letter case and surrounding spaces. */
 bool str_alike(weir_str a, weir_str b);
 
-/* The same, for every letter that has a case in the thread's locale. */
+/* An order for sorting, in which names that are alike are equal. */
+int str_compare_names(weir_str a, weir_str b);
+
+/* As str_alike, for every letter that has a case in the thread's locale. */
 bool str_alike_in_locale(weir_str a, weir_str b);
 
 /* Whether `text` is like one of `words`, which end with NULL. */

@@ -25,55 +25,17 @@ static const weir_str *names_of(const struct layout *layout, size_t *count)
     return layout->is_json ? &json_column : layout->names;
 }
 
-/* Gives each of the layout's cells a column of its name, or else a new one after the others, and
- * returns how many columns there then are. No two cells share one, even if they share a name. */
-static size_t place_cells(const struct bytes *columns, const struct layout *layout,
-                          struct bytes *places)
-{
-    const weir_str *known = (const weir_str *)columns->data;
-    const size_t known_count = columns->length / sizeof *known;
-    size_t width = 0;
-    const weir_str *names = names_of(layout, &width);
-    bool *taken = calloc(known_count + 1, sizeof *taken);
-    size_t total = known_count;
-    places->length = 0;
-    places->failed |= !taken;
-    for (size_t i = 0; taken && i < width; i++) {
-        size_t place = total;
-        for (size_t step = 0; step < known_count && place == total; step++) {
-            size_t column = (i + step) % known_count;
-            if (!taken[column] && str_alike(known[column], names[i])) {
-                taken[column] = true;
-                place = column;
-            }
-        }
-        total += place == total;
-        bytes_add(places, &place, sizeof place);
-    }
-    free(taken);
-    return total;
-}
-
 static void gather_row_columns(struct writer *writer)
 {
-    struct bytes places = {0};
     const struct layout *first = reader_layout(writer->rows_of, 0);
     const struct layout *layout = first;
     uint64_t most = writer->layout_count > 0 ? writer->layout_count : UINT64_MAX;
     for (uint64_t id = 1; layout && id <= most; layout = reader_layout(writer->rows_of, id++)) {
         writer->layout_count = id;
-        size_t before = writer->columns.length / sizeof(weir_str);
         size_t width = 0;
         const weir_str *names = names_of(layout, &width);
-        place_cells(&writer->columns, layout, &places);
-        for (size_t i = 0; i < width && !places.failed; i++) {
-            if (((const size_t *)places.data)[i] >= before) {
-                bytes_add(&writer->columns, &names[i], sizeof names[i]);
-            }
-        }
+        headings_add(&writer->columns, names, width);
     }
-    writer->columns.failed |= places.failed;
-    bytes_free(&places);
 
     if (first && first->is_json && writer->format_is_open) {
         writer->format = WEIR_JSON_LINES;
@@ -81,7 +43,7 @@ static void gather_row_columns(struct writer *writer)
     bool keeps_dialect = writer->format == WEIR_CSV && !writer->endpoint.delimiter;
     if (first && !first->is_json && keeps_dialect) {
         writer->delimiter = first->dialect.delimiter;
-        bool widened = writer->columns.length > first->width * sizeof(weir_str);
+        bool widened = headings_count(&writer->columns) > first->width;
         writer->as_was = widened ? NULL : first;
     }
 }
@@ -98,9 +60,9 @@ static void fix_columns(struct writer *writer)
     }
     for (size_t i = 0; !writer->rows_of && i < endpoint->type.field_count; i++) {
         weir_str name = str_of(endpoint->type.fields[i].name);
-        bytes_add(&writer->columns, &name, sizeof name);
+        bytes_add(&writer->columns.names, &name, sizeof name);
     }
-    if (writer->columns.failed) {
+    if (writer->columns.names.failed) {
         job_out_of_memory(endpoint->job);
     }
 }
@@ -113,8 +75,8 @@ const weir_str *writer_columns(struct writer *writer, size_t *count)
         writer->has_columns = true;
     }
     pthread_mutex_unlock(&writer->lock);
-    *count = writer->columns.length / sizeof(weir_str);
-    return (const weir_str *)writer->columns.data;
+    *count = headings_count(&writer->columns);
+    return (const weir_str *)writer->columns.names.data;
 }
 
 static bool make_values(struct cells *cells, size_t count)
@@ -134,7 +96,7 @@ struct cells *cells_new(struct writer *writer)
         encode_json_labels(&cells->labels, names, cells->count);
         cells->times = calloc(cells->count + 1, sizeof *cells->times);
     }
-    if (!cells || !cells->times || writer->columns.failed || cells->labels.failed ||
+    if (!cells || !cells->times || writer->columns.names.failed || cells->labels.failed ||
         !make_values(cells, cells->count)) {
         cells_free(cells);
         job_out_of_memory(writer->endpoint.job);
@@ -292,9 +254,9 @@ static bool is_tidy(weir_str row, const struct layout *layout)
 /* In JSON each row has its own names, so its cells need no placing. */
 static bool follow_layout(struct cells *cells, uint64_t id)
 {
-    static const struct bytes no_columns = {0};
+    static const struct headings no_columns = {0};
     struct writer *writer = cells->writer;
-    if (cells->layout && cells->layout_id == id) {
+    if (cells->layout && cells->layout->id == id) {
         return true;
     }
     cells->layout = NULL;
@@ -305,16 +267,16 @@ static bool follow_layout(struct cells *cells, uint64_t id)
         return false;
     }
     bool json = writer->format == WEIR_JSON_LINES;
-    size_t count = place_cells(json ? &no_columns : &writer->columns, layout, &cells->places);
     size_t width = 0;
     const weir_str *names = names_of(layout, &width);
+    size_t count =
+        headings_place(json ? &no_columns : &writer->columns, names, width, &cells->places);
     encode_json_labels(&cells->labels, names, json ? width : 0);
     if (cells->places.failed || cells->labels.failed || !make_values(cells, count)) {
         return false;
     }
     cells->written_alike = is_written_alike(cells, layout);
     cells->layout = layout;
-    cells->layout_id = id;
     return true;
 }
 

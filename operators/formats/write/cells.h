@@ -21,9 +21,8 @@ struct cells {
     struct bytes room;        /* Behind `values`. */
     struct spelt_time *times; /* For each field, its last time, which the next record often has. */
     const struct layout *layout; /* Of the last row. */
-    uint64_t layout_id;
-    bool written_alike;  /* That layout has the writer's delimiter and order of columns. */
-    struct bytes places; /* size_t: the column for each cell of that layout. */
+    bool written_alike;          /* That layout has the writer's delimiter and order of columns. */
+    struct bytes places;         /* size_t: the column for each cell of that layout. */
     struct bytes split;
     struct string_pool strings;
 };

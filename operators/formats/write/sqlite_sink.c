@@ -6,6 +6,7 @@
  * transaction. Their threads take turns by its mutex, which is NULL if there is only one. */
 #include "operators/formats/write/sqlite_sink.h"
 
+#include <stdlib.h>
 #include <unistd.h>
 
 #include <weir/sink.h>
@@ -15,6 +16,9 @@
 #include "operators/formats/write/cells.h"
 
 #define BUSY_TIMEOUT_MS 5000
+
+/* In one INSERT. Running a statement costs more than storing a row. */
+#define MOST_VALUES 256
 
 static bool check(struct writer *writer, int result)
 {
@@ -68,45 +72,48 @@ static const char *declared_type(const struct writer *writer, size_t column)
 }
 
 /* A header may repeat a name, as a spreadsheet's does with empty ones, but a table may not. */
-static void add_column_name(sqlite3_str *sql, const weir_str *names, size_t column)
-{
-    size_t first = 0;
-    while (!str_alike(names[first], names[column])) {
-        first++;
-    }
-    sqlite3_str_appendf(sql, first == column ? "\"%.*w\"" : "\"%.*w_%d\"",
-                        (int)names[column].length, names[column].data, (int)column + 1);
-}
-
 static bool create_table(struct writer *writer)
 {
     size_t count = 0;
     const weir_str *names = writer_columns(writer, &count);
-    sqlite3_str *create = sqlite3_str_new(writer->database);
-    sqlite3_str *insert = sqlite3_str_new(writer->database);
-    sqlite3_str_appendf(create, "DROP TABLE IF EXISTS \"%w\"; CREATE TABLE \"%w\" (",
+    size_t *repeats = count_repeats(names, count);
+    if (!repeats) {
+        return check(writer, SQLITE_NOMEM);
+    }
+    sqlite3_str *sql = sqlite3_str_new(writer->database);
+    sqlite3_str_appendf(sql, "DROP TABLE IF EXISTS \"%w\"; CREATE TABLE \"%w\" (",
                         writer->filled_table, writer->filled_table);
-    sqlite3_str_appendf(insert, "INSERT INTO \"%w\" VALUES (", writer->filled_table);
     for (size_t i = 0; i < count; i++) {
-        const char *after = i + 1 < count ? ", " : ")";
-        add_column_name(create, names, i);
-        sqlite3_str_appendf(create, " %s%s", declared_type(writer, i), after);
-        sqlite3_str_appendf(insert, "?%s", after);
+        sqlite3_str_appendf(sql, repeats[i] ? "\"%.*w_%d\"" : "\"%.*w\"", (int)names[i].length,
+                            names[i].data, (int)i + 1);
+        sqlite3_str_appendf(sql, " %s%s", declared_type(writer, i), i + 1 < count ? ", " : "");
     }
     /* The rows of an empty input have no columns, and a table must have one. */
-    if (count == 0) {
-        sqlite3_str_appendall(create, "row TEXT)");
-        sqlite3_str_appendall(insert, "?)");
-    }
-    char *create_sql = sqlite3_str_finish(create);
-    char *insert_sql = sqlite3_str_finish(insert);
-    const char *needed_sql = writer->file.mark.length > 0 ? "" : create_sql;
-    bool created =
-        execute(writer, insert_sql ? needed_sql : NULL) &&
-        check(writer, sqlite3_prepare_v2(writer->database, insert_sql, -1, &writer->insert, NULL));
-    sqlite3_free(create_sql);
-    sqlite3_free(insert_sql);
+    sqlite3_str_appendall(sql, count == 0 ? "row TEXT)" : ")");
+    char *text = sqlite3_str_finish(sql);
+    bool created = execute(writer, text);
+    sqlite3_free(text);
+    free(repeats);
     return created;
+}
+
+/* A statement for as many rows as have at most `most_values`, or else for one. OR FAIL spares
+ * SQLite a journal for undoing the statement, since any failure undoes the whole transaction. */
+static bool prepare_insert(struct writer *writer, size_t most_values, sqlite3_stmt **insert)
+{
+    size_t width = 0;
+    writer_columns(writer, &width);
+    width += width == 0;
+    sqlite3_str *sql = sqlite3_str_new(writer->database);
+    sqlite3_str_appendf(sql, "INSERT OR FAIL INTO \"%w\" VALUES (?", writer->filled_table);
+    for (size_t i = 1; i < (most_values > width ? most_values - most_values % width : width); i++) {
+        sqlite3_str_appendall(sql, i % width == 0 ? "), (?" : ", ?");
+    }
+    sqlite3_str_appendall(sql, ")");
+    char *text = sqlite3_str_finish(sql);
+    int result = text ? sqlite3_prepare_v2(writer->database, text, -1, insert, NULL) : SQLITE_NOMEM;
+    sqlite3_free(text);
+    return check(writer, result);
 }
 
 static void take_turn(const struct writer *writer)
@@ -125,12 +132,19 @@ static bool begin(struct writer *writer)
            (!sqlite3_get_autocommit(writer->database) || execute(writer, "BEGIN IMMEDIATE"));
 }
 
+/* Has a transaction open, and the table made unless an earlier run left rows in it. */
 static bool get_ready(struct writer *writer)
 {
-    return begin(writer) && (writer->insert || create_table(writer));
+    if (!begin(writer)) {
+        return false;
+    }
+    return writer->insert_one || ((writer->file.mark.length > 0 || create_table(writer)) &&
+                                  prepare_insert(writer, MOST_VALUES, &writer->insert_many) &&
+                                  prepare_insert(writer, 1, &writer->insert_one));
 }
 
-static int bind(sqlite3_stmt *insert, int place, struct value value)
+/* Text is copied to `texts`, because the next row's cells take its place. */
+static int bind(sqlite3_stmt *insert, int place, struct value value, struct string_pool *texts)
 {
     if (value.kind == VALUE_NUMERAL) {
         struct value number;
@@ -151,27 +165,49 @@ static int bind(sqlite3_stmt *insert, int place, struct value value)
     }
     case VALUE_REAL:
         return sqlite3_bind_double(insert, place, value.real);
-    default:
-        return sqlite3_bind_text64(insert, place, value.text.data, value.text.length, SQLITE_STATIC,
-                                   SQLITE_UTF8);
+    default: {
+        weir_str text = string_pool_copy(texts, value.text);
+        return text.data ? sqlite3_bind_text64(insert, place, text.data, text.length, SQLITE_STATIC,
+                                               SQLITE_UTF8)
+                         : SQLITE_NOMEM;
+    }
     }
 }
 
-static bool insert_row(struct writer *writer, const struct cells *cells)
+static bool bind_row(struct writer *writer, sqlite3_stmt *insert, size_t row,
+                     const struct cells *cells)
 {
-    if (cells->count > (size_t)sqlite3_bind_parameter_count(writer->insert)) {
+    size_t width = (size_t)sqlite3_bind_parameter_count(writer->insert_one);
+    if (cells->count > width) {
         weir_job_fail(writer->endpoint.job, WEIR_FAILED,
                       "cannot write %s: a row has columns that the first rows lacked",
                       writer->file.name);
         return false;
     }
-    for (size_t i = 0; i < cells->count; i++) {
-        if (!check(writer, bind(writer->insert, (int)i + 1, cells->values[i]))) {
-            return false;
+    int result = SQLITE_OK;
+    for (size_t i = 0; result == SQLITE_OK && i < cells->count; i++) {
+        result = bind(insert, (int)(row * width + i + 1), cells->values[i], &writer->bound_texts);
+    }
+    return check(writer, result);
+}
+
+/* Runs one statement for the first of `count` records. Returns how many it took, or 0 on failure.
+ */
+static size_t insert_some(struct writer *writer, struct cells *cells, const char *records,
+                          size_t count)
+{
+    size_t many = (size_t)(sqlite3_bind_parameter_count(writer->insert_many) /
+                           sqlite3_bind_parameter_count(writer->insert_one));
+    sqlite3_stmt *insert = count >= many ? writer->insert_many : writer->insert_one;
+    size_t rows = count >= many ? many : 1;
+    string_pool_clear(&writer->bound_texts);
+    for (size_t row = 0; row < rows; row++) {
+        if (!cells_take(cells, records + row * writer->endpoint.type.size) ||
+            !bind_row(writer, insert, row, cells)) {
+            return 0;
         }
     }
-    return check(writer, sqlite3_step(writer->insert)) &&
-           check(writer, sqlite3_reset(writer->insert));
+    return check(writer, sqlite3_step(insert)) && check(writer, sqlite3_reset(insert)) ? rows : 0;
 }
 
 static void insert_batch(weir_context *context, const void *records, size_t count, void *user)
@@ -181,9 +217,11 @@ static void insert_batch(weir_context *context, const void *records, size_t coun
     writer_count_rows(writer, count);
     take_turn(writer);
     bool going = cells && get_ready(writer);
-    for (size_t i = 0; going && i < count; i++) {
-        going = cells_take(cells, (const char *)records + i * writer->endpoint.type.size) &&
-                insert_row(writer, cells);
+    for (size_t done = 0; going && done < count;) {
+        const char *rest = (const char *)records + done * writer->endpoint.type.size;
+        size_t taken = insert_some(writer, cells, rest, count - done);
+        going = taken > 0;
+        done += taken;
     }
     end_turn(writer);
 }
@@ -198,7 +236,8 @@ static void show_rows(weir_context *context, void *user)
     (void)context;
     struct writer *writer = user;
     take_turn(writer);
-    if (writer->file.incremental && writer->insert && !sqlite3_get_autocommit(writer->database)) {
+    if (writer->file.incremental && writer->insert_one &&
+        !sqlite3_get_autocommit(writer->database)) {
         commit(writer);
     }
     end_turn(writer);
@@ -213,7 +252,7 @@ static void save_rows(weir_context *context, uint64_t number, void *user)
         return;
     }
     take_turn(writer);
-    if ((writer->insert || writer->file.mark.length > 0 || writer_knows_columns(writer)) &&
+    if ((writer->insert_one || writer->file.mark.length > 0 || writer_knows_columns(writer)) &&
         get_ready(writer)) {
         sqlite_mark_table(writer);
         commit(writer);
@@ -291,9 +330,16 @@ static void start_sqlite(struct endpoint *endpoint)
         open_database(writer);
     }
     writer->filled_table = writer->table_name;
+    writer->bound_texts.owner = endpoint->stream;
     writer_resume(writer);
     if (writer->file.resumable && weir_job_status(endpoint->job) == WEIR_OK) {
         sqlite_choose_table(writer);
+    }
+    if (writer->file.incremental && writer->file.mark.draft > 0 && !writer->has_finished) {
+        endpoint_notify(endpoint,
+                        "table \"%s\" of %s is not empty, so this job writes to \"%s\", which "
+                        "replaces it at the end",
+                        writer->table_name, writer->file.name, writer->filled_table);
     }
 }
 
@@ -327,7 +373,9 @@ weir_stream *sqlite_sink_connect(struct writer *writer, weir_stream *stream)
 
 void sqlite_sink_free(struct writer *writer)
 {
-    sqlite3_finalize(writer->insert);
+    sqlite3_finalize(writer->insert_one);
+    sqlite3_finalize(writer->insert_many);
+    string_pool_free(&writer->bound_texts);
     if (!writer->database || next_sharer(writer)) {
         return;
     }

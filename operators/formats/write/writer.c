@@ -13,7 +13,7 @@ static void writer_free(struct endpoint *endpoint)
     outfile_free(&writer->file);
     table_free(&writer->table);
     bytes_free(&writer->unaligned);
-    bytes_free(&writer->columns);
+    headings_free(&writer->columns);
     pthread_mutex_destroy(&writer->lock);
 }
 

@@ -12,6 +12,7 @@
 #include <weir/formats.h>
 
 #include "operators/formats/registry.h"
+#include "operators/formats/write/headings.h"
 #include "operators/formats/write/outfile.h"
 #include "operators/formats/write/table.h"
 
@@ -28,8 +29,8 @@ struct writer {
     /* The columns of rows are those of every header seen by the time the first row is written. */
     pthread_mutex_t lock;
     bool has_columns;
-    uint64_t layout_count;       /* How many headers those were, or 0 until it is known. */
-    struct bytes columns;        /* weir_str */
+    uint64_t layout_count; /* How many headers those were, or 0 until it is known. */
+    struct headings columns;
     const struct layout *as_was; /* Rows of this layout are copied untouched. Or NULL. */
     char delimiter;
 
@@ -43,7 +44,8 @@ struct writer {
     const char *filled_table; /* That one or, with checkpoints, perhaps a draft of it. */
     struct sqlite3 *database; /* The sinks of one file share it, and the last closes it. */
     struct sqlite3_mutex *turn;
-    struct sqlite3_stmt *insert;
+    struct sqlite3_stmt *insert_one, *insert_many;
+    struct string_pool bound_texts;
     bool has_committed;
 };
 
