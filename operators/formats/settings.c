@@ -44,6 +44,15 @@ void weir_set_untyped(weir_stream *stream, const char *field)
     }
 }
 
+void weir_on_notice(weir_stream *stream, weir_notice_fn *notice, void *user)
+{
+    struct endpoint *endpoint = endpoint_to_set(stream, ENDPOINT_SOURCE | ENDPOINT_SINK, __func__);
+    if (endpoint) {
+        endpoint->notice = notice;
+        endpoint->notice_user = user;
+    }
+}
+
 size_t weir_type_add_place(weir_type *type)
 {
     size_t offset = weir_type_add(type, WEIR_PLACE_LINE, WEIR_KIND_INT, sizeof(int64_t));

@@ -351,7 +351,8 @@ class Live(Checkpoints):
             job.kill()
             job.wait()
             self.assertEqual(self.rows(output), before)
-            self.run_weir(f"- {LIVE} --output {output}", input=b"t,k\n25,a\n")
+            said = self.run_weir(f"- {LIVE} --output {output}", input=b"t,k\n25,a\n").stderr
+            self.assertRegex(said, rf"{output} is not empty, so this job writes to \S+\.partial")
             self.assertNotIn("precious", str(self.rows(output)))
             self.assertGreaterEqual(len(self.rows(output)), 2)
 

@@ -7,7 +7,7 @@ import socket
 import subprocess
 import time
 
-from support import PATIENCE, WEIR, Case, Screen, deliver
+from support import PATIENCE, WEIR, Case, Screen, deliver, until
 
 CLASSIC = ("--delimiter : --columns name,time --time time --time-unit s --key name "
            "--tumbling 5s --bound 3s --output-time s")
@@ -108,6 +108,19 @@ class Live(Case):
         job.send_signal(signal.SIGINT)
         job.err.until("100 rows read")
 
+    def test_clients_that_must_wait_are_told_of_and_leave_the_job_its_descriptors(self):
+        job = self.listen("--columns n --checkpoint-dir state --checkpoint-every 10ms -o out.gz",
+                          preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_NOFILE, (20, 64)))
+        clients = [self.connect(job, b"1\n") for _ in range(100)]
+        self.assertRegex(job.err.until("clients wait"), r"has \d\d connections.*ulimit -n")
+        earlier = until(lambda: set(self.folder.glob("state/checkpoint-*")))
+        until(lambda: not earlier & set(self.folder.glob("state/checkpoint-*")))
+        for client in clients:
+            client.close()
+        job.send_signal(signal.SIGINT)
+        job.err.until("100 rows read")
+        self.assertEqual(job.wait(PATIENCE), 0)
+
     def test_a_listener_takes_its_port_on_one_loopback_address_only(self):
         job = self.listen("")
         with socket.socket() as neighbour:
@@ -151,6 +164,7 @@ class Live(Case):
     def test_a_live_job_keeps_the_earlier_file_until_it_ends(self):
         self.write("out.csv", "earlier")
         job = self.start(f"- {CLASSIC} --output out.csv")
+        job.err.until("writes to out.csv.partial")
         job.stdin.write(b"a:10\n")
         job.err.until("watermark")
         self.assertEqual(self.read("out.csv"), "earlier")

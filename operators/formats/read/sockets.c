@@ -1,8 +1,11 @@
 /* TCP connections as a source: one that Weir makes, or all that come to a listener. */
 #include <errno.h>
+#include <fcntl.h>
 #include <netdb.h>
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -14,6 +17,11 @@
 
 #define LOOPBACK "127.0.0.1"
 #define ACCEPT_RETRY weir_milliseconds(20)
+#define NOTICE_INTERVAL weir_minutes(1)
+
+/* This leaves splits for the clients that a drain finds waiting. */
+#define MOST_CONNECTIONS 60000
+#define SPARE_DESCRIPTORS 64
 
 /* A listener's first split accepts the connections, and has no rows of its own. */
 #define ACCEPTOR 0
@@ -32,37 +40,37 @@ static bool attach_by_listening(int fd, const struct addrinfo *address)
            bind(fd, address->ai_addr, address->ai_addrlen) == 0 && listen(fd, SOMAXCONN) == 0;
 }
 
-struct place {
+struct host_and_port {
     char host[NI_MAXHOST];
     const char *port;
 };
 
 /* Takes "port", "host:port" or "[address]:port". With no host, it is loopback. */
-static bool split_address(const char *address, struct place *place)
+static bool split_address(const char *address, struct host_and_port *parts)
 {
     const char *colon = strrchr(address, ':');
     weir_str host = str_between(address, colon ? colon : address);
-    place->port = colon ? colon + 1 : address;
+    parts->port = colon ? colon + 1 : address;
     if (host.length > 2 && host.data[host.length - 1] == ']' && str_take(&host, "[")) {
         host.length--;
     }
     host = host.length > 0 ? host : str_of(LOOPBACK);
     char *end = NULL;
-    unsigned long port = strtoul(place->port, &end, 10);
-    return is_digit(place->port[0]) && !*end && port <= UINT16_MAX &&
-           snprintf(place->host, sizeof place->host, "%.*s", (int)host.length, host.data) <
-               (int)sizeof place->host;
+    unsigned long port = strtoul(parts->port, &end, 10);
+    return is_digit(parts->port[0]) && !*end && port <= UINT16_MAX &&
+           snprintf(parts->host, sizeof parts->host, "%.*s", (int)host.length, host.data) <
+               (int)sizeof parts->host;
 }
 
 /* A socket attached to the first of the host's addresses that will have it, or -1 with an error. */
 static int open_socket(struct text_reader *reader, int flags, attach_fn *attach, const char *action)
 {
-    struct place place;
+    struct host_and_port parts;
     struct problem problem = {"no address"};
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *addresses = NULL;
-    split_address(reader->address, &place);
-    int error = getaddrinfo(place.host, place.port, &hints, &addresses);
+    split_address(reader->address, &parts);
+    int error = getaddrinfo(parts.host, parts.port, &hints, &addresses);
     if (error != 0) {
         problem_set(&problem, "%s", gai_strerror(error));
     }
@@ -98,6 +106,7 @@ static struct input *start_connection(struct text_reader *reader, size_t split, 
         return NULL;
     }
     weir_set_split_name(reader->endpoint.stream, split, name);
+    reader->connection_count++;
     input->cutter.feed.fd = fd;
     input->expendable = reader->listener >= 0;
     return input_start(input, 1, LARGEST_CHUNK) ? input : NULL;
@@ -140,28 +149,70 @@ static void admit(struct text_reader *reader, weir_context *context, int fd,
     start_connection(reader, split, fd, name);
 }
 
+/* The lowest free descriptor is always the next, so connections that stay off the highest leave the
+ * job enough for its checkpoints and outputs. */
+static bool has_room(const struct text_reader *reader)
+{
+    struct rlimit limit = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    int next = fcntl(reader->listener, F_DUPFD_CLOEXEC, 0);
+    if (next < 0) {
+        return false;
+    }
+    close(next);
+    size_t spare = shorter(SPARE_DESCRIPTORS, limit.rlim_cur / 4);
+    return reader->connection_count == 0 ||
+           (reader->connection_count < MOST_CONNECTIONS && (size_t)next + spare < limit.rlim_cur);
+}
+
+/* Returns 0 if it took a client, EAGAIN if there is none, and EMFILE if there is no room for it. */
+static int accept_one(struct text_reader *reader, weir_context *context)
+{
+    if (!has_room(reader)) {
+        struct pollfd client = {.fd = reader->listener, .events = POLLIN};
+        return poll(&client, 1, 0) == 0 ? EAGAIN : EMFILE;
+    }
+    struct sockaddr_storage peer;
+    socklen_t size = sizeof peer;
+    int fd = accept4(reader->listener, (struct sockaddr *)&peer, &size, SOCK_CLOEXEC);
+    if (fd < 0) {
+        return errno;
+    }
+    admit(reader, context, fd, (struct sockaddr *)&peer, size);
+    return 0;
+}
+
+static void tell_of_waiting(struct text_reader *reader, weir_time now)
+{
+    if (now >= reader->next_notice) {
+        reader->next_notice = weir_after(now, NOTICE_INTERVAL);
+        endpoint_notify(&reader->endpoint,
+                        "port %u has %zu connections, the most that %s: further clients wait until "
+                        "some leave, and their rows may then be late",
+                        reader->port, reader->connection_count,
+                        reader->connection_count < MOST_CONNECTIONS ? "ulimit -n allows"
+                                                                    : "a listener takes");
+    }
+}
+
 /* A drain still takes the clients that were waiting, of which there can be only so many. */
 static weir_read_result accept_connections(struct text_reader *reader, weir_context *context)
 {
     bool draining = weir_draining(context);
     int error = 0;
     for (int count = 0; count < SOMAXCONN && error == 0; count++) {
-        struct sockaddr_storage peer;
-        socklen_t size = sizeof peer;
-        int fd = accept4(reader->listener, (struct sockaddr *)&peer, &size, SOCK_CLOEXEC);
-        if (fd >= 0) {
-            admit(reader, context, fd, (struct sockaddr *)&peer, size);
-            reader->accepted_in_drain += draining;
-        } else {
-            error = errno;
-        }
+        error = accept_one(reader, context);
+        reader->accepted_in_drain += draining && error == 0;
+    }
+    if (error == EMFILE && !draining) {
+        tell_of_waiting(reader, weir_now(context));
     }
     /* A drained split stays as it was, so even at its end this one must not hold time back. */
     weir_produce_idle(context);
     if (draining && (error == EAGAIN || reader->accepted_in_drain > SOMAXCONN)) {
         return WEIR_READ_END;
     }
-    /* With no descriptor to spare, clients wait in the backlog until another has left. */
+    /* While there is no room, clients wait in the backlog until another has left. */
     if (error == EAGAIN) {
         weir_wake_on_readable(context, reader->listener);
     } else {
@@ -181,6 +232,7 @@ static weir_read_result read_socket(weir_context *context, size_t split, void *u
     if (started && result == WEIR_READ_END) {
         input_free(reader->inputs[split]);
         reader->inputs[split] = NULL;
+        reader->connection_count--;
     }
     return result;
 }
@@ -201,11 +253,11 @@ static struct text_reader *socket_reader_new(weir_job *job, const weir_type *typ
                                              const char *address)
 {
     struct text_reader *reader = reader_new(job, type, start_socket);
-    struct place place;
+    struct host_and_port parts;
     if (!reader) {
         return NULL;
     }
-    if (!address || !split_address(address, &place)) {
+    if (!address || !split_address(address, &parts)) {
         weir_job_fail(job, WEIR_INVALID, "\"%s\" is not an address such as 9000 or localhost:9000",
                       excerpt_of(str_of(address ? address : "")).text);
         return NULL;

@@ -182,6 +182,11 @@ static void start_text(struct endpoint *endpoint)
         outfile_open(file);
     }
     writer->table.has_header = writer->has_header;
+    if (file->incremental && file->draft && !writer->has_finished) {
+        endpoint_notify(endpoint,
+                        "%s is not empty, so this job writes to %s, which replaces it at the end",
+                        file->name, file->draft);
+    }
 }
 
 static void commit_text(struct endpoint *endpoint, bool may_replace)

@@ -180,7 +180,7 @@ static weir_stream *plan_top(const struct plan *plan, weir_stream *results)
 
 /* ---- Outputs ---- */
 
-weir_stream *plan_file(const struct report *report, weir_stream *stream, const char *path,
+weir_stream *plan_file(struct report *report, weir_stream *stream, const char *path,
                        weir_format format, const char *table)
 {
     if (is_topic(path)) {
@@ -190,6 +190,9 @@ weir_stream *plan_file(const struct report *report, weir_stream *stream, const c
     weir_set_sqlite_table(sink, table);
     if (weir_is_live(report->source)) {
         weir_set_incremental(sink);
+    }
+    if (!report->options->text[OPTION_QUIET]) {
+        weir_on_notice(sink, report_notice, report);
     }
     if (report->has_status_line) {
         weir_set_line_erasing(sink);

@@ -17,7 +17,7 @@ void plan_threads(weir_job *job, const struct options *options);
 weir_stream *plan_bare_window(const struct options *options, weir_stream *stream);
 
 /* These two need a report that is watching its source. */
-weir_stream *plan_file(const struct report *report, weir_stream *stream, const char *path,
+weir_stream *plan_file(struct report *report, weir_stream *stream, const char *path,
                        weir_format format, const char *table);
 void plan_bad_rows(struct report *report);
 

@@ -87,6 +87,13 @@ void report_bad_rows(weir_context *context, const void *records, size_t count, v
     }
 }
 
+void report_notice(const char *text, void *user)
+{
+    begin_line(user, "weir: ");
+    print_inert(stderr, (weir_str){text, strlen(text)});
+    end_line();
+}
+
 /* ---- Watermarks ---- */
 
 /* Times near 1970 are those that someone made up, and are clearer as seconds. */
@@ -131,6 +138,7 @@ void report_watch(struct report *report, weir_stream *source, weir_stream *windo
     report->window = window;
     report->record_size = weir_stream_type(source)->size;
     report->watermark_lines = WATERMARK_BURST;
+    weir_on_notice(source, report_notice, report);
     bool is_typed = weir_is_live(source) && options->file_count > 0 && !topic_is_read(options) &&
                     isatty(STDIN_FILENO);
     if (options->text[OPTION_QUIET]) {

@@ -37,6 +37,9 @@ void report_late_rows(weir_context *context, const void *records, size_t count, 
 void report_future_rows(weir_context *context, const void *records, size_t count, void *user);
 void report_bad_rows(weir_context *context, const void *records, size_t count, void *user);
 
+/* A weir_notice_fn, likewise. */
+void report_notice(const char *text, void *user);
+
 /* Once the job has started. It starts the status line, if there is to be one. */
 void report_begin(struct report *report);
 void status_line_stop(struct report *report);

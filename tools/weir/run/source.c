@@ -1,6 +1,7 @@
 #include "source.h"
 
 #include <string.h>
+#include <sys/resource.h>
 
 #include <weir/source.h>
 
@@ -98,6 +99,16 @@ static void guard_watermarks(weir_job *job, char *const *text, weir_stream *sour
     }
 }
 
+/* Each client takes a descriptor, and the usual soft limit is only 1,024. */
+static void allow_many_descriptors(void)
+{
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = limit.rlim_max;
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
 weir_stream *source_open(const struct options *options, const struct record *record,
                          const char *time_field)
 {
@@ -107,6 +118,7 @@ weir_stream *source_open(const struct options *options, const struct record *rec
     if (text[OPTION_CONNECT]) {
         source = weir_from_socket(job, record->type, text[OPTION_CONNECT]);
     } else if (text[OPTION_LISTEN]) {
+        allow_many_descriptors();
         source = weir_from_listener(job, record->type, text[OPTION_LISTEN]);
     } else if (topic_is_read(options)) {
         source = topic_read(options, record, time_field);
