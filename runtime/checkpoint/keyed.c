@@ -27,6 +27,10 @@ static void load_key(struct cursor *cursor, const struct key_layout *layout, cha
         memcpy(key, &bytes.data, sizeof bytes.data);
         cursor->overrun |= bytes.length != key_spilled_bytes(key_shape(layout), key).length ||
                            bytes.length < key_size(layout);
+    } else if (layout->has_text) {
+        unsigned char length = (unsigned char)key[key_size(layout) - 1];
+        cursor->overrun |=
+            length >= key_size(layout) && !(length == KEY_MISSING && key_is_lone_text(layout));
     }
 }
 
