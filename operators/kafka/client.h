@@ -71,6 +71,14 @@ question_fn ask_partition_count;
 /* Asks until there is an answer, for as long as a connection may take. Or else fails the job. */
 bool client_insist(struct client *client, question_fn *ask, void *answer);
 
+static inline weir_str key_of(const rd_kafka_message_t *message)
+{
+    return message->key ? (weir_str){message->key, message->key_len} : (weir_str){"", 0};
+}
+
+/* For "%.*s", so that a long key leaves room for the rest of a message. */
+#define QUOTED(text) (int)((text).length < 60 ? (text).length : 60), (text).data
+
 /* Fills in a zeroed instance, or fails the job over a wrong one. */
 bool instance_check(weir_job *job, weir_kafka_instance *instance);
 

@@ -14,6 +14,22 @@ static size_t position_size(uint64_t writer_count)
     return sizeof(struct position) + writer_count * sizeof(struct progress);
 }
 
+static bool is_progress(struct progress progress)
+{
+    return progress.activity >= WEIR_ACTIVE && progress.activity <= WEIR_ENDED;
+}
+
+static bool is_position(const struct position *position, size_t size)
+{
+    bool sound = size >= sizeof *position && position->next >= 0 &&
+                 position->writer_count <= WEIR_KAFKA_MAX_INSTANCES &&
+                 size == position_size(position->writer_count) && is_progress(position->merged);
+    for (size_t i = 0; sound && i < position->writer_count; i++) {
+        sound = is_progress(position->writers[i]);
+    }
+    return sound;
+}
+
 struct partition *partition_open(struct topic_source *source, size_t split, struct range range,
                                  weir_str saved)
 {
@@ -23,16 +39,18 @@ struct partition *partition_open(struct topic_source *source, size_t split, stru
     struct partition *partition = calloc(1, sizeof *partition);
     struct position *position = malloc(saved.length);
     char *records = malloc(source->options.decode ? READ_MESSAGES * source->record_size : 1);
-    if (!partition || !position || !records) {
+    bool fits = partition && position && records;
+    if (!fits || !is_position(memcpy(position, saved.data, saved.length), saved.length)) {
         free(partition);
         free(position);
         free(records);
-        client_fail(client, WEIR_NO_MEMORY, "out of memory");
+        client_fail(client, fits ? WEIR_FAILED : WEIR_NO_MEMORY,
+                    fits ? SOURCE_DAMAGED : "out of memory");
         return NULL;
     }
     partition->source = source;
     partition->number = source_partition_at(source, split);
-    partition->position = memcpy(position, saved.data, saved.length);
+    partition->position = position;
     partition->range = (struct range){position->next, range.end};
     partition->records = records;
     snprintf(partition->name, sizeof partition->name, "%.*s[%" PRId32 "]",
@@ -242,6 +260,10 @@ static void add_successor(struct topic_source *source, weir_context *context, si
     size_t next = split + weir_task_count(source->stream);
     if (next < atomic_load(&source->split_count) && !atomic_load(&source->partitions[next])) {
         size_t added = weir_add_split(context);
+        if (added == SIZE_MAX) {
+            client_fail(&source->client, WEIR_NO_MEMORY, "out of memory");
+            return;
+        }
         assert(added == next);
         partition_open(source, added, (struct range){0, INT64_MAX}, (weir_str){0});
     }

@@ -49,8 +49,8 @@ bool placement_check(struct placement *placement, const rd_kafka_message_t *mess
 
 static void set_sampling(struct placement *placement, int32_t partition, enum sampling sampling)
 {
-    placement->unsampled += sampling == SAMPLING;
-    placement->unsampled -= placement->sampling[partition] == SAMPLING;
+    placement->unsampled += sampling == SAMPLING_BACKLOG;
+    placement->unsampled -= placement->sampling[partition] == SAMPLING_BACKLOG;
     placement->sampling[partition] = sampling;
     if (sampling == NOT_SAMPLING) {
         rd_kafka_consume_stop(placement->client->topic, partition);
@@ -96,7 +96,7 @@ void placement_start(struct placement *placement, struct client *client, weir_ka
     for (int32_t partition = 0; partition < client->partition_count; partition++) {
         if ((unsigned)partition % own.count != own.number - 1 &&
             client_start_fetching(client, partition, offset, placement->others)) {
-            set_sampling(placement, partition, SAMPLING);
+            set_sampling(placement, partition, SAMPLING_BACKLOG);
         }
     }
     while (placement->unsampled > 0 && client_is_wanted(client)) {

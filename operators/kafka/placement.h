@@ -8,13 +8,19 @@
 
 #include "operators/kafka/client.h"
 
+enum sampling {
+    NOT_SAMPLING,     /* It is our own, or has shown its partitioner. */
+    SAMPLING_BACKLOG, /* The start waits for it. */
+    SAMPLING_NEW,     /* Its backlog showed nothing, so what comes next is looked at. */
+};
+
 struct placement {
     struct client *client;
     atomic_uint ruled_out; /* A bit for each partitioner. */
 
-    rd_kafka_queue_t *others;                                          /* Their messages. */
-    enum sampling { NOT_SAMPLING, SAMPLING, SAMPLING_NEW } * sampling; /* For each partition. */
-    size_t unsampled; /* Those whose backlog is still being read. */
+    rd_kafka_queue_t *others; /* Their messages. */
+    enum sampling *sampling;  /* For each partition. */
+    size_t unsampled;         /* How many are SAMPLING_BACKLOG. */
 };
 
 /* Reads the other instances' partitions from `offset`, and waits until they have shown their
@@ -29,13 +35,5 @@ void placement_sample(struct placement *placement, int timeout_ms);
 bool placement_check(struct placement *placement, const rd_kafka_message_t *message);
 
 void placement_free(struct placement *placement);
-
-static inline weir_str key_of(const rd_kafka_message_t *message)
-{
-    return message->key ? (weir_str){message->key, message->key_len} : (weir_str){"", 0};
-}
-
-/* For "%.*s", so that a long key leaves room for the rest of a message. */
-#define QUOTED(text) (int)((text).length < 60 ? (text).length : 60), (text).data
 
 #endif

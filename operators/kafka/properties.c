@@ -94,7 +94,8 @@ bool properties_load(weir_job *job, const char *path, rd_kafka_conf_t *conf,
             number += rest && *rest != '\n';
         }
     }
-    if (!file || ferror(file)) {
+    /* When getline runs out of memory, ferror does not say so. */
+    if (!file || !feof(file)) {
         weir_job_fail(job, WEIR_FAILED,
                       "cannot read the file of Kafka properties: %s (its name is left out, in case "
                       "a secret was given in its place)",

@@ -62,6 +62,10 @@ static void resume(struct topic_source *source)
 {
     weir_str saved = weir_saved_state(source->stream, 0);
     int32_t earlier_count = 0;
+    if (saved.length % sizeof(struct range) != sizeof earlier_count) {
+        client_fail(&source->client, WEIR_FAILED, SOURCE_DAMAGED);
+        return;
+    }
     memcpy(&earlier_count, saved.data, sizeof earlier_count);
     const char *ranges = saved.data + sizeof earlier_count;
     size_t range_count = (saved.length - sizeof earlier_count) / sizeof(struct range);

@@ -15,6 +15,8 @@
 
 #define READ_MESSAGES 512
 
+#define SOURCE_DAMAGED "what the checkpoint holds of it is damaged"
+
 /* The offsets that a run sets out to read. The end is the first run's, or INT64_MAX if live. */
 struct range {
     int64_t start;

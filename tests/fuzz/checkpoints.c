@@ -1,17 +1,10 @@
-/* A job resumes from a checkpoint, or fails with a message, however that was damaged.
- *
- * An input is a list of changes to a true checkpoint: two bytes of offset, and a byte to add there.
- * Unless there is a byte left over, the checksum is then made good, so that the change gets as far
- * as the operators. */
+/* A job resumes from a checkpoint, or fails with a message, however that was damaged. damage.h says
+ * what an input is. */
 #include <string.h>
-#include <unistd.h>
-
-#define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include <weir/weir.h>
 
-#include "fuzz.h"
+#include "damage.h"
 
 typedef struct {
     int64_t time;
@@ -21,17 +14,6 @@ typedef struct {
 
 WEIR_TYPE(event_type, event, WEIR_TIME(event, time, WEIR_SECONDS), WEIR_FIELD(event, key),
           WEIR_FIELD(event, value));
-
-static char directory[] = "/tmp/weir-fuzz-XXXXXX";
-static uint8_t original[1 << 16];
-static size_t original_size;
-
-static const char *checkpoint_path(int number)
-{
-    static char path[sizeof directory + sizeof "/checkpoint-0000000001"];
-    snprintf(path, sizeof path, "%s/checkpoint-%010d", directory, number);
-    return path;
-}
 
 static void set_timers(weir_context *context, const void *records, void *const *states,
                        size_t count, void *user)
@@ -79,7 +61,7 @@ static weir_input *build(weir_job *job)
 {
     weir_job_set_workers(job, 1);
     weir_job_set_memory_limit(job, (size_t)256 << 20);
-    weir_job_set_checkpoints(job, directory, weir_days(1000));
+    weir_job_set_checkpoints(job, SCRATCH("state"), weir_days(1000));
     weir_stream *source = weir_from_inputs(job, &event_type);
     weir_set_event_time(source, "time", weir_seconds(2));
     weir_stream *keyed = weir_key_by(source, "key");
@@ -111,21 +93,8 @@ static void push_from(weir_input *input, int64_t time)
     }
 }
 
-static void empty_directory(void)
-{
-    unlink(checkpoint_path(1));
-    unlink(checkpoint_path(2));
-}
-
-static void remove_directory(void)
-{
-    empty_directory();
-    rmdir(directory);
-}
-
 static void make_original(void)
 {
-    require(mkdtemp(directory) && atexit(remove_directory) == 0);
     weir_job *job = weir_job_new();
     weir_input *input = build(job);
     weir_driver_start(job, 1);
@@ -133,34 +102,17 @@ static void make_original(void)
     weir_job_drain(job);
     require(weir_job_wait(job) == WEIR_OK);
     weir_job_free(job);
-    FILE *file = fopen(checkpoint_path(1), "rb");
-    require(file);
-    original_size = fread(original, 1, sizeof original, file);
-    require(feof(file) && fclose(file) == 0);
-}
-
-static void write_changed(const uint8_t *changes, size_t size)
-{
-    static uint8_t bytes[sizeof original];
-    memcpy(bytes, original, original_size);
-    for (; size >= 3; changes += 3, size -= 3) {
-        bytes[(size_t)(changes[0] << 8 | changes[1]) % original_size] += changes[2];
-    }
-    if (size == 0) {
-        uint64_t checksum = XXH3_64bits(bytes, original_size - sizeof checksum);
-        memcpy(bytes + original_size - sizeof checksum, &checksum, sizeof checksum);
-    }
-    empty_directory();
-    FILE *file = fopen(checkpoint_path(1), "wb");
-    require(file && fwrite(bytes, 1, original_size, file) == original_size && fclose(file) == 0);
+    checkpoint_keep();
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    if (original_size == 0) {
+    static bool has_original;
+    if (!has_original) {
         make_original();
+        has_original = true;
     }
-    write_changed(data, size);
+    checkpoint_damage(data, size);
     weir_job *job = weir_job_new();
     weir_input *input = build(job);
     weir_status status = weir_driver_start(job, 1);

@@ -1,7 +1,9 @@
 """One process reads a topic."""
 
+import ctypes
 import os
 import shutil
+import struct
 import subprocess
 
 from relay import Relay
@@ -202,6 +204,24 @@ class Live(Topics):
         max((self.folder / "state").iterdir()).write_bytes(b"torn")
         self.assertIn("100 rows read", self.run_weir(arguments).stderr)
         self.assertEqual(sorted(self.read("out.csv").splitlines()[1:]), self.expected(events(100)))
+
+    def test_a_position_that_makes_no_sense_is_refused(self):
+        topic = self.topic(1)
+        self.feed(topic, events(77))
+        command = f"{self.url(topic)} --until-end --checkpoint-dir state"
+        self.run_weir(command)
+        *earlier, latest = sorted(self.folder.glob("state/checkpoint-*"))
+        for path in earlier:
+            path.unlink()
+        whole = latest.read_bytes()[:-8]
+        position = struct.Struct("<qqqQ")  # Offset, watermark, activity and count of writers.
+        self.assertEqual(whole.count(position.pack(77, -2**63, 0, 0)), 1)
+        checksum = ctypes.CDLL("libxxhash.so.0").XXH3_64bits
+        checksum.argtypes, checksum.restype = (ctypes.c_char_p, ctypes.c_size_t), ctypes.c_uint64
+        for wrong in (-2, 0, 0, 0), (77, 0, 3, 0), (77, 0, 0, 1), (77, 0, 0, 2**60):
+            changed = whole.replace(position.pack(77, -2**63, 0, 0), position.pack(*wrong))
+            latest.write_bytes(changed + struct.pack("<Q", checksum(changed, len(changed))))
+            self.assert_refused(command, topic, "damaged")
 
     @needs_faults
     def test_a_checkpoint_is_refused_on_another_cluster(self):

@@ -99,6 +99,20 @@ static weir_stream *checkpointed(void)
     return window;
 }
 
+/* Another sink shares the database, and so its connection and its transaction. */
+static weir_stream *sharing(void)
+{
+    weir_stream *window = from_memory();
+    weir_set_sqlite_table(weir_to_file(window, "out.sqlite", WEIR_SQLITE), "copy");
+    return window;
+}
+
+static weir_stream *sharing_with_checkpoints(void)
+{
+    weir_job_set_checkpoints(job, "state", weir_hours(1));
+    return sharing();
+}
+
 static void drain_job(const weir_trace_event *event, void *user)
 {
     (void)event, (void)user;
@@ -111,6 +125,7 @@ static const recipe recipes[] = {
     {recorded, "out.tsv", false},     {traced_as_json, "out.jsonl", false},
     {checkpointed, "out.csv", false}, {checkpointed, "out.sqlite", false},
     {checkpointed, "out.csv", true},  {checkpointed, "out.sqlite", true},
+    {sharing, "out.sqlite", false},   {sharing_with_checkpoints, "out.sqlite", false},
 };
 
 static bool is_database(const char *path)
@@ -120,7 +135,7 @@ static bool is_database(const char *path)
 
 static bool resumes(const recipe *how)
 {
-    return how->build == checkpointed;
+    return how->build == checkpointed || how->build == sharing_with_checkpoints;
 }
 
 static char error[TEXT_SIZE];
@@ -177,6 +192,7 @@ static const char *contents(const char *path)
     memset(text, 0, sizeof text);
     if (is_database(path)) {
         query(path, "SELECT * FROM results", text);
+        query(path, "SELECT * FROM copy", text);
     } else {
         gzFile file = gzopen(path, "r");
         gzread(file, text, sizeof text - 1);
