@@ -54,12 +54,8 @@ void endpoint_notify(const struct endpoint *endpoint, const char *format, ...) W
 
 /* A regular file that the job uses. One that does not exist yet is a name in a directory. */
 struct claim {
-    enum {
-        CLAIM_READ,
-        CLAIM_REPLACE,
-        CLAIM_APPEND,
-        CLAIM_TABLE
-    } use; /* The last two can be shared. */
+    /* Outputs can share a file if all append to it, or all write tables in it. */
+    enum { CLAIM_READ, CLAIM_REPLACE, CLAIM_APPEND, CLAIM_TABLE } use;
     const char *path;
     dev_t device;
     ino_t inode;

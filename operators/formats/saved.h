@@ -1,5 +1,4 @@
-/* What sources and sinks put in a checkpoint: numbers and texts, as docs/checkpoints.md has them.
- */
+/* What sources and sinks put in a checkpoint: the numbers and texts of docs/checkpoints.md. */
 #ifndef WEIR_FORMATS_SAVED_H
 #define WEIR_FORMATS_SAVED_H
 

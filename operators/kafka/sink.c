@@ -34,13 +34,13 @@ struct sink {
 
     bool sends_marks;
     weir_kafka_instance writer;
-    uint32_t batches; /* Those with no key take turns among the partitions. */
-    struct chore herald;
+    uint32_t batches;       /* Those with no key take turns among the partitions. */
+    struct chore announcer; /* Sends a mark when the watermark or the activity has changed. */
     /* The task stores it after producing the records before it, so any thread may send it. */
     _Atomic(weir_time) watermark;
     bool input_is_over;
     bool has_said_ended;  /* In this run or an earlier one. */
-    struct progress sent; /* The herald's, until that is stopped. */
+    struct progress sent; /* The announcer's, until that is stopped. */
     int64_t repeat_at_ms;
 };
 
@@ -112,7 +112,7 @@ static void note_watermark(size_t task, weir_time watermark, void *user)
 /* A writer that was drained will be back, so its readers must go on waiting for it. */
 static void send_last_mark(struct sink *sink, weir_context *context)
 {
-    chore_stop(&sink->herald);
+    chore_stop(&sink->announcer);
     if (!sink->has_said_ended && client_is_wanted(&sink->client)) {
         sink->has_said_ended = !weir_draining(context);
         send_mark(sink, (struct progress){atomic_load(&sink->watermark),
@@ -196,7 +196,7 @@ static void open_sink(weir_context *context, void *user)
     sink->has_said_ended = saved.length > 0 && saved.data[0];
     if (sink->sends_marks && !sink->has_said_ended) {
         send_mark(sink, NO_PROGRESS);
-        chore_start(&sink->herald, weir_context_job(context), announce, sink);
+        chore_start(&sink->announcer, weir_context_job(context), announce, sink);
     }
 }
 
@@ -204,7 +204,7 @@ static void close_sink(weir_context *context, void *user)
 {
     struct sink *sink = user;
     settle(context, sink);
-    chore_stop(&sink->herald);
+    chore_stop(&sink->announcer);
 }
 
 static void free_sink(weir_job *job, void *user)

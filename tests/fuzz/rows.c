@@ -36,7 +36,7 @@ static void choose_settings(struct rows *rows, unsigned kind, unsigned flags)
                                           .target_count = flags & 1 ? 1 : 2,
                                           .row_offset = offsetof(struct record, row),
                                           .decimal_mark = flags & 2 ? ',' : '\0',
-                                          .headless = flags & 4,
+                                          .headerless = flags & 4,
                                           .column_names = flags & 4 ? "a,b" : NULL};
     for (size_t i = 0; i < WEIR_SETTING_COUNT; i++) {
         rows->schema.settings[i] = "a setting";

@@ -5,8 +5,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define MINUTE (INT64_C(60) * WEIR_SECONDS)
-
 static const struct {
     const char *name;
     int64_t nanoseconds;

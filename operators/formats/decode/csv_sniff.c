@@ -259,7 +259,7 @@ static void explain_lack(const struct sniffer *sniffer, weir_str wanted, struct 
     if (layout->width == 1 && !sniffer->schema->column_names) {
         problem_add(problem, " (%s sets what separates columns)", settings[WEIR_SETTING_DELIMITER]);
     }
-    if (looks_like_data && !sniffer->schema->headless) {
+    if (looks_like_data && !sniffer->schema->headerless) {
         problem_add(problem, " (%s is for input with no header)", settings[WEIR_SETTING_COLUMNS]);
     }
 }
@@ -270,7 +270,7 @@ static bool lacks_header(const struct sniffer *sniffer)
 {
     const struct target_schema *schema = sniffer->schema;
     const struct layout *layout = sniffer->sniffed->layout;
-    bool by_number = schema->target_count > 0 && !schema->headless;
+    bool by_number = schema->target_count > 0 && !schema->headerless;
     for (size_t i = 0; i < schema->target_count; i++) {
         by_number &= number_is_numeral(schema->targets[i].column);
     }
@@ -369,7 +369,7 @@ enum sniff_outcome csv_sniff(weir_str text, char delimiter, bool ended, struct s
     take_sample(&sniffer, delimiter, &sample);
     enum sniff_outcome outcome = SNIFF_EMPTY;
     if (sample.rows > 0 || sniffer.schema->column_names) {
-        if (sniffer.schema->headless) {
+        if (sniffer.schema->headerless) {
             do_without_header(&sniffer, &sample);
         } else {
             /* Letters beyond ASCII have a case only under a UTF-8 locale. */

@@ -38,8 +38,8 @@ struct target_schema {
 
     char delimiter; /* Or 0 to find out. Likewise the decimal mark. */
     char decimal_mark;
-    bool headless;
-    const char *column_names; /* Of a headless input, or NULL to number them. */
+    bool headerless;
+    const char *column_names; /* Of a headerless input, or NULL to number them. */
     const char *time_format;
     const char *settings[WEIR_SETTING_COUNT]; /* What messages call them. */
 };

@@ -64,7 +64,7 @@ static enum sniff_outcome sniff_text(weir_format format, weir_str text, bool end
 {
     const struct target_schema *schema = sniffed->decoder.schema;
     bool may_be_json = format == WEIR_JSON_LINES ||
-                       (format == WEIR_AUTO_FORMAT && !schema->delimiter && !schema->headless);
+                       (format == WEIR_AUTO_FORMAT && !schema->delimiter && !schema->headerless);
     if (may_be_json && starts_json(text, "[")) {
         problem_set(problem, "is a JSON array, not JSON Lines with an object on each line "
                              "(jq -c '.[]' converts it)");

@@ -27,10 +27,10 @@ enum sniff_outcome sniff(const struct target_schema *schema, weir_format format,
                          bool ended, struct sniffed *sniffed, struct problem *problem);
 
 /* Fails if a time whose unit is to be inferred could be a date of ten digits in all of `rows`.
- * Part of sniff. */
+ * sniff has done this for the head. */
 bool sniff_check_times(const struct decoder *decoder, weir_str rows, struct problem *problem);
 
-/* The CSV part of that. `text` holds whole lines, and the layout has its line end. */
+/* The CSV part of sniff. `text` holds whole lines, and the layout has its line end. */
 enum sniff_outcome csv_sniff(weir_str text, char delimiter, bool ended, struct sniffed *sniffed,
                              struct problem *problem);
 

@@ -37,9 +37,7 @@ static enum feed_status fail_with(struct byte_feed *feed, const char *text)
 
 static enum feed_status fail_with_errno(struct byte_feed *feed)
 {
-    struct problem problem;
-    problem_from_errno(&problem, errno);
-    return fail(feed, &problem);
+    return fail_with(feed, strerrordesc_np(errno));
 }
 
 static void close_descriptor(struct byte_feed *feed)

@@ -22,14 +22,6 @@ static bool is_standard_input(const char *path)
     return strcmp(path, "-") == 0;
 }
 
-static bool fail_on(weir_job *job, const char *path, int error)
-{
-    struct problem problem;
-    problem_from_errno(&problem, error);
-    weir_job_fail(job, WEIR_FAILED, "%s: %s", path, problem.text);
-    return false;
-}
-
 static weir_read_result read_split(weir_context *context, size_t split, void *user)
 {
     return input_read(((struct text_reader *)user)->inputs[split], context);
@@ -85,7 +77,7 @@ static struct input *describe_file(struct text_reader *reader, const char *path)
     }
     struct byte_feed *feed = &input->cutter.feed;
     if ((standard ? fstat(STDIN_FILENO, &feed->identity) : stat(path, &feed->identity)) != 0) {
-        fail_on(job, input->name, errno);
+        weir_job_fail(job, WEIR_FAILED, "%s: %s", input->name, strerrordesc_np(errno));
     } else if (S_ISDIR(feed->identity.st_mode)) {
         weir_job_fail(job, WEIR_FAILED,
                       "%s: is a directory (a pattern such as '%s/*.csv' reads "

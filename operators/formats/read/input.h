@@ -25,11 +25,10 @@ struct input {
     struct chunk *lent;
     enum feed_status ending; /* FEED_MORE until the last chunk has been taken. */
 
-    struct bytes carry;   /* The start of a row whose quotes are still open. */
-    size_t carry_decoded; /* Its length when it was last tried. */
-    struct chunk rejoined;
-    weir_str
-        backlog; /* What is left of that, when a quote turns out to have held back many rows. */
+    struct bytes carry;    /* The start of a row whose quotes are still open. */
+    size_t carry_decoded;  /* Its length when it was last tried. */
+    struct chunk rejoined; /* The carry and the chunks after it, decoded together. */
+    weir_str backlog;      /* The rest of that, if an open quote had held back many rows. */
     bool backlog_is_final;
     weir_time gives_up_at; /* On a quote or a header in a stream, or 0. */
 };

@@ -20,8 +20,7 @@ struct weir_decoder {
     size_t stride; /* How many messages to try at once. */
 };
 
-/* `sample` is for checking times and suggesting members. The layout depends on the settings alone.
- */
+/* The settings alone make the layout. `sample` is for checking times and suggesting members. */
 static bool make_decoder(struct text_reader *reader, weir_str sample, struct decoder *decoder)
 {
     weir_job *job = reader->endpoint.job;
@@ -65,7 +64,7 @@ static void start_messages(struct endpoint *endpoint)
     reader_fix_schema(reader);
     drop_omitted_targets(schema);
     if (reader->format == WEIR_AUTO_FORMAT) {
-        reader->format = schema->headless || schema->delimiter ? WEIR_CSV : WEIR_JSON_LINES;
+        reader->format = schema->headerless || schema->delimiter ? WEIR_CSV : WEIR_JSON_LINES;
     }
     if (reader->format == WEIR_CSV && !schema->delimiter) {
         schema->delimiter = ',';
@@ -174,7 +173,7 @@ static size_t join(weir_decoder *decoder, const weir_str *messages, size_t count
     text->length = 0;
     for (; joined < count && text->length < MOST_JOINED_BYTES; joined++) {
         weir_str message = messages[joined].data ? messages[joined] : str_of("");
-        (void)str_take(&message, "\xEF\xBB\xBF");
+        (void)str_take(&message, BYTE_ORDER_MARK);
         message.length -= message.length > 0 && str_end(message)[-1] == '\n';
         char *line = bytes_room(text, message.length + 1);
         if (!line) {

@@ -95,7 +95,7 @@ void weir_set_headerless(weir_stream *source, const char *names)
 {
     struct text_reader *reader = endpoint_to_set(source, ENDPOINT_SOURCE, __func__);
     if (reader) {
-        reader->schema.headless = true;
+        reader->schema.headerless = true;
         reader->schema.column_names = names ? keep(reader, names, __func__) : NULL;
         weir_add_identity(source, "no header, columns %s", names ? names : "by number");
     }

@@ -66,21 +66,18 @@ static bool split_address(const char *address, struct host_and_port *parts)
 static int open_socket(struct text_reader *reader, int flags, attach_fn *attach, const char *action)
 {
     struct host_and_port parts;
-    struct problem problem = {"no address"};
     struct addrinfo hints = {.ai_socktype = SOCK_STREAM, .ai_flags = AI_NUMERICSERV};
     struct addrinfo *addresses = NULL;
     split_address(reader->address, &parts);
     int error = getaddrinfo(parts.host, parts.port, &hints, &addresses);
-    if (error != 0) {
-        problem_set(&problem, "%s", gai_strerror(error));
-    }
+    const char *fault = error != 0 ? gai_strerror(error) : "no address";
     int fd = -1;
     for (const struct addrinfo *each = addresses; each && fd < 0; each = each->ai_next) {
         fd = socket(each->ai_family, each->ai_socktype | SOCK_CLOEXEC | flags, each->ai_protocol);
         if (fd >= 0 && attach(fd, each)) {
             break;
         }
-        problem_from_errno(&problem, errno);
+        fault = strerrordesc_np(errno);
         if (fd >= 0) {
             close(fd);
             fd = -1;
@@ -91,7 +88,7 @@ static int open_socket(struct text_reader *reader, int flags, attach_fn *attach,
     }
     if (fd < 0) {
         weir_job_fail(reader->endpoint.job, WEIR_FAILED, "cannot %s %s: %s", action,
-                      reader->address, problem.text);
+                      reader->address, fault);
     }
     return fd;
 }

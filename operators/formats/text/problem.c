@@ -38,12 +38,6 @@ bool problem_add(struct problem *problem, const char *format, ...)
     return false;
 }
 
-bool problem_from_errno(struct problem *problem, int error)
-{
-    char words[128];
-    return problem_set(problem, "%s", strerror_r(error, words, sizeof words));
-}
-
 /* Edit distance, where swapping two neighbours is one slip. */
 size_t weir_typo_distance(weir_str typed, weir_str meant)
 {

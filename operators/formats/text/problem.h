@@ -4,6 +4,7 @@
 
 #include "operators/formats/text/str.h"
 
+/* Ends a message that refuses to resume. */
 #define START_AFRESH " (to start afresh, use another checkpoint directory)"
 
 /* The start of a user's text, fit to stand in a message. */
@@ -21,9 +22,6 @@ struct problem {
 /* Both return false, for the function that has the problem to return. */
 bool problem_set(struct problem *problem, const char *format, ...) WEIR_PRINTF(2);
 bool problem_add(struct problem *problem, const char *format, ...) WEIR_PRINTF(2);
-
-/* Sets the problem to the system's words for `error`. */
-bool problem_from_errno(struct problem *problem, int error);
 
 /* Finds the name that someone most likely meant. Start with `typed` set and the rest zero. */
 struct suggestion {

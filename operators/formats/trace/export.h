@@ -1,3 +1,4 @@
+/* Statistics and the plan as text, and the rules that their files share with a trace. */
 #ifndef WEIR_FORMATS_EXPORT_H
 #define WEIR_FORMATS_EXPORT_H
 

@@ -8,8 +8,7 @@
 #include "operators/formats/trace/quote.h"
 #include "operators/formats/trace/recording.h"
 
-/* ---- Members. Each brings its own comma, since every object starts with one that has none. ----
- */
+/* ---- Members. Each starts with a comma, so none can be the first of its object. ---- */
 
 static void add_time(struct bytes *out, weir_time time)
 {

@@ -152,8 +152,8 @@ struct trace_frame {
     size_t holder; /* A track, or WEIR_NONE. */
     size_t cell_count;
     char label[TEXT_SIZE];
-    struct frame_cell
-        cells[]; /* Of the shown tasks, then two for each shown channel, then splits. */
+    /* Of the shown tasks, then two for each shown channel, then splits. */
+    struct frame_cell cells[];
 };
 
 struct weir_recorder {
@@ -248,10 +248,10 @@ struct moment moment_now(const weir_recorder *recorder);
 /* Fails the job if `bytes` has run out of memory. Returns whether it is whole. */
 bool recorder_check(const weir_recorder *recorder, const struct bytes *bytes);
 
+/* ---- tracks.c ---- */
+
 /* Adds an item. The caller holds the lock. */
 void history_add(weir_recorder *recorder, struct history *history, const void *item, size_t size);
-
-/* ---- tracks.c ---- */
 
 void track_read(weir_recorder *recorder, const weir_trace_event *event);
 void track_line(weir_recorder *recorder, const weir_trace_event *event);

@@ -7,7 +7,6 @@
 #include <weir/stream.h>
 
 #include "operators/formats/write/cells.h"
-#include "operators/formats/write/encode.h"
 
 struct weir_encoder {
     struct cells cells;
@@ -66,11 +65,7 @@ weir_str weir_encode(weir_encoder *encoder, const void *record)
         return row;
     }
     cells->text.length = 0;
-    if (writer->format == WEIR_JSON_LINES) {
-        encode_json(&cells->text, cells->values, cells->count, bytes_str(&cells->labels));
-    } else {
-        encode_csv(&cells->text, cells->values, cells->count, writer->delimiter);
-    }
+    writer_encode(writer, cells->values, cells->count, bytes_str(&cells->labels), &cells->text);
     if (cells->text.failed) {
         job_out_of_memory(writer->endpoint.job);
         return (weir_str){0};

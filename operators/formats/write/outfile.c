@@ -6,18 +6,16 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "operators/formats/text/problem.h"
+#include "operators/formats/text/str.h"
 
 #define MOST_DRAFTS 1000
 #define MOST_LINKS 40
 
 bool outfile_fail(struct outfile *file, int error)
 {
-    struct problem problem;
-    problem_from_errno(&problem, error);
     weir_status status = error == ENOMEM ? WEIR_NO_MEMORY : WEIR_FAILED;
     weir_job_fail(file->job, error == EPIPE ? WEIR_CLOSED : status, "cannot write %s: %s",
-                  file->name, problem.text);
+                  file->name, strerrordesc_np(error));
     file->broken = true;
     return false;
 }

@@ -4,7 +4,6 @@
 
 #include "operators/formats/decode/decode.h"
 #include "operators/formats/write/cells.h"
-#include "operators/formats/write/encode.h"
 
 #define MOST_UNALIGNED ((size_t)1 << 20)
 
@@ -14,18 +13,6 @@ typedef struct {
 } passage;
 
 WEIR_TYPE(passage_type, passage, WEIR_FIELD(passage, lines), WEIR_FIELD(passage, records));
-
-static void encode_values(const struct writer *writer, const struct value *values, size_t count,
-                          weir_str labels, struct bytes *out)
-{
-    if (writer->format == WEIR_JSON_LINES) {
-        encode_json(out, values, count, labels);
-    } else if (writer->format == WEIR_TABLE) {
-        table_encode(out, values, count);
-    } else {
-        encode_csv(out, values, count, writer->delimiter);
-    }
-}
 
 static void encode_batch(weir_context *context, const void *records, size_t count, void *user)
 {
@@ -42,7 +29,7 @@ static void encode_batch(weir_context *context, const void *records, size_t coun
             bytes_add_str(&cells->text, row);
             bytes_add_char(&cells->text, '\n');
         } else if (cells_take(cells, record)) {
-            encode_values(writer, cells->values, cells->count, bytes_str(&cells->labels),
+            writer_encode(writer, cells->values, cells->count, bytes_str(&cells->labels),
                           &cells->text);
         } else {
             return;
@@ -73,7 +60,7 @@ static void encode_header(struct writer *writer, struct bytes *out)
     }
     out->failed |= values.failed;
     if (!values.failed) {
-        encode_values(writer, (const struct value *)values.data, count, str_of(""), out);
+        writer_encode(writer, (const struct value *)values.data, count, str_of(""), out);
     }
     bytes_free(&values);
 }

@@ -5,6 +5,7 @@
 #include "operators/formats/extension.h"
 #include "operators/formats/read/reader.h"
 #include "operators/formats/saved.h"
+#include "operators/formats/write/encode.h"
 
 static void writer_free(struct endpoint *endpoint)
 {
@@ -98,6 +99,18 @@ weir_stream *weir_to_json_lines(weir_stream *stream, const char *path)
     return weir_to_file(stream, path, WEIR_JSON_LINES);
 }
 
+void writer_encode(const struct writer *writer, const struct value *values, size_t count,
+                   weir_str labels, struct bytes *out)
+{
+    if (writer->format == WEIR_JSON_LINES) {
+        encode_json(out, values, count, labels);
+    } else if (writer->format == WEIR_TABLE) {
+        table_encode(out, values, count);
+    } else {
+        encode_csv(out, values, count, writer->delimiter);
+    }
+}
+
 weir_format weir_sink_format(const weir_stream *sink)
 {
     const struct writer *writer = (const struct writer *)endpoint_find(sink, ENDPOINT_SINK);
@@ -164,8 +177,8 @@ bool writer_knows_columns(const struct writer *writer)
 
 void writer_count_rows(struct writer *writer, uint64_t count)
 {
-    /* Until a checkpoint has some rows to know the output by, a later run would take this one's for
-     * another's, and go on in a draft. */
+    /* A checkpoint knows an output by its last rows. Until one has some, a run that resumes takes
+     * these for another job's, and goes on in a draft. */
     if (atomic_fetch_add_explicit(&writer->records, count, memory_order_relaxed) == 0 &&
         count > 0 && writer->file.resumable && writer->file.incremental &&
         writer->file.mark.length == 0) {
@@ -195,8 +208,7 @@ void writer_resume(struct writer *writer)
     writer->has_resumed = weir_saved_tasks(endpoint->stream) > 0;
     writer->has_finished = weir_checkpoint_stat(endpoint->job, WEIR_CHECKPOINT_FINISHED);
     if (!writer->has_resumed) {
-        /* Until there is a checkpoint, a later run must take this one's output for an earlier one.
-         */
+        /* Without a checkpoint, the next run could not tell that this output is the job's own. */
         if (writer->file.resumable) {
             weir_job_request_checkpoint(endpoint->job);
         }

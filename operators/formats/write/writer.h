@@ -52,6 +52,10 @@ struct writer {
 /* A writer for the records of `stream`, with no format, file or hooks. NULL on an error. */
 struct writer *writer_new(weir_stream *stream);
 
+/* Appends a row in the writer's format. `labels` are as for encode_json. */
+void writer_encode(const struct writer *writer, const struct value *values, size_t count,
+                   weir_str labels, struct bytes *out);
+
 /* Each makes the stream and gives the endpoint its hooks. */
 weir_stream *text_sink_connect(struct writer *writer, weir_stream *stream);
 weir_stream *sqlite_sink_connect(struct writer *writer, weir_stream *stream);

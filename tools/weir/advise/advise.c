@@ -168,20 +168,13 @@ static int advise(const struct options *options)
     return code;
 }
 
-static int print_help(void)
-{
-    fputs(preamble, stdout);
-    options_print_list(COMMAND_ADVISE, stdout);
-    fputs(postscript, stdout);
-    return fflush(stdout) == 0 ? EXIT_DONE : EXIT_FAILED;
-}
-
 int advise_main(int argc, char **argv)
 {
     struct options options;
     int code = EXIT_USAGE;
     if (options_parse(&options, COMMAND_ADVISE, argc, argv)) {
-        code = options.text[OPTION_HELP] ? print_help() : advise(&options);
+        code = options.text[OPTION_HELP] ? options_print_help(COMMAND_ADVISE, preamble, postscript)
+                                         : advise(&options);
     }
     options_free(&options);
     return code;

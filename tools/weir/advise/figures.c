@@ -19,8 +19,7 @@ struct spelt spell_duration(int64_t nanoseconds)
     static const char *const units[] = {"ns", "us", "ms", "s"};
     struct spelt spelt = {"-"};
     uint64_t length = nanoseconds < 0 ? -(uint64_t)nanoseconds : (uint64_t)nanoseconds;
-    const uint64_t minute = UINT64_C(60) * WEIR_SECONDS;
-    if (length == minute || length >= UINT64_C(100) * WEIR_SECONDS) {
+    if (length == MINUTE || length >= UINT64_C(100) * WEIR_SECONDS) {
         spell_seconds(spelt.text + (nanoseconds < 0), (length + WEIR_SECONDS / 2) / WEIR_SECONDS);
         return spelt;
     }

@@ -68,15 +68,14 @@ static void put_command(FILE *file, const struct advice *advice)
         const char *value = options->text[id];
         if (value && command_takes(COMMAND_RUN, id) && id != OPTION_QUIET) {
             fprintf(file, " --%s", option_name(id));
-            /* A flag that was given twice has the value ",". */
-            if (*value && id != OPTION_NO_HEADER) {
+            if (*value) {
                 fputc(' ', file);
                 put_word(file, value);
             }
         }
     }
     /* The shortest window makes every row late that is behind the watermark. */
-    if (options_window(options) == OPTION_COUNT) {
+    if (!options_have_window(options)) {
         fprintf(file, " --tumbling %s", spell_duration(advice->survey->resolution).text);
     }
     fprintf(file, " --bound %s", spell_duration(advice->recommended.bound).text);

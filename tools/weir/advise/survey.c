@@ -126,7 +126,7 @@ static void plan_sieve(struct survey *survey, weir_stream *sightings)
 static void choose_what_to_keep(struct survey *survey)
 {
     const struct options *options = survey->options;
-    if (options_window(options) == OPTION_COUNT) {
+    if (!options_have_window(options)) {
         survey->keeps = KEEP_NONE;
     } else if (options->text[OPTION_SESSION]) {
         survey->keeps = KEEP_ALL_KEYED;

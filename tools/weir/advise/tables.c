@@ -121,7 +121,7 @@ void tabulate_transport(const struct advice *advice, struct table *table)
 
 static void describe_window(const struct options *options, struct table *table)
 {
-    if (options_window(options) == OPTION_COUNT) {
+    if (!options_have_window(options)) {
         APPEND(table->note, "With no window chosen, every row behind the watermark counts as late, "
                             "which is the most that any window loses. --tumbling, --sliding or "
                             "--session gives the figures for yours.");

@@ -149,7 +149,7 @@ bool try_bound(const struct survey *survey, struct outcome *outcome)
 
 void check_window(const struct options *options, weir_job *job)
 {
-    if (options_window(options) == OPTION_COUNT) {
+    if (!options_have_window(options)) {
         return;
     }
     weir_job *rehearsal = weir_job_new();

@@ -1,6 +1,7 @@
 #include "options.h"
 
 #include <getopt.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -92,35 +93,9 @@ static const struct {
 #undef OPTION
 };
 
-static const char preamble[] =
-    "Usage: weir run FILE... [OPTION]...\n"
-    "       weir run --connect HOST:PORT [OPTION]...\n"
-    "       weir run --listen [HOST:]PORT [OPTION]...\n"
-    "       weir run kafka://BROKERS/TOPIC [OPTION]...\n"
-    "Aggregate events in windows of time or, without a window, forward them.\n"
-    "A FILE is CSV, TSV or JSON Lines, perhaps gzipped; a pattern; or - for standard\n"
-    "input. A COLUMN of JSON may be a path, such as VP.spd.\n";
-
-static const char postscript[] =
-    "\nAggregates:\n"
-    "  count  count:C  sum:C  min:C  max:C  mean:C  first:C  last:C  stddev:C\n"
-    "  distinct:C  median:C  p99:C (any percentile)  wmean:C:WEIGHT\n"
-    "\nA duration is a number and ns, us, ms, s, m, h, d or w: 500ms, 1.5h, 1h30m.\n"
-    "Without --bound, files give exact results at their end, and nothing is late.\n"
-    "An output may be a topic too. --time kafka:timestamp is each message's own.\n"
-    "Ctrl-C finishes what has been read, and a second one cancels.\n"
-    "With --checkpoint-dir, the same command goes on after Ctrl-C or a crash.\n"
-    "\nExamples:\n"
-    "  weir run trades.csv --time time --key symbol --tumbling 1m \\\n"
-    "      --agg first:price,max:price,min:price,last:price\n"
-    "  weir run 'logs/*.jsonl.gz' --time ts --key user.id --session 30m \\\n"
-    "      --bound 10s --late-output late.jsonl --output sessions.sqlite\n"
-    "  weir run --connect localhost:9000 --delimiter : --columns name,time \\\n"
-    "      --time time --time-unit s --key name --tumbling 5s --bound 3s\n"
-    "\nExit status: 0 done, 1 failed, 2 wrong options, 130 interrupted.\n";
-
-void options_print_list(enum command command, FILE *file)
+int options_print_help(enum command command, const char *preamble, const char *postscript)
 {
+    fputs(preamble, stdout);
     const char *heading = NULL;
     for (size_t i = 0; i < OPTION_COUNT; i++) {
         heading = table[i].heading ? table[i].heading : heading;
@@ -131,18 +106,13 @@ void options_print_list(enum command command, FILE *file)
         snprintf(usage, sizeof usage, "--%s %s", table[i].name,
                  table[i].argument ? table[i].argument : "");
         if (heading) {
-            fprintf(file, "\n%s:\n", heading);
+            printf("\n%s:\n", heading);
             heading = NULL;
         }
-        fprintf(file, "  %-26s%s\n", usage, table[i].help);
+        printf("  %-26s%s\n", usage, table[i].help);
     }
-}
-
-void options_print_help(FILE *file)
-{
-    fputs(preamble, file);
-    options_print_list(COMMAND_RUN, file);
-    fputs(postscript, file);
+    fputs(postscript, stdout);
+    return fflush(stdout) == 0 ? EXIT_DONE : EXIT_FAILED;
 }
 
 const char *command_name(enum command command)
@@ -159,13 +129,18 @@ static bool keep(struct options *options, enum option_id id, const char *argumen
 {
     char *earlier = options->text[id];
     if (!command_takes(options->command, id)) {
-        return complain("--%s is for %s, not %s", table[id].name, command_name(!options->command),
-                        command_name(options->command));
+        return complain(
+            "--%s is for %s, not %s", table[id].name,
+            command_name(options->command == COMMAND_RUN ? COMMAND_ADVISE : COMMAND_RUN),
+            command_name(options->command));
     }
     if (table[id].argument && (!*argument || strncmp(argument, "--", 2) == 0)) {
         return complain("--%s needs %s", table[id].name, table[id].argument);
     }
-    if (earlier && table[id].argument && !strstr(table[id].argument, ",...")) {
+    if (earlier && !table[id].argument) {
+        return true;
+    }
+    if (earlier && !strstr(table[id].argument, ",...")) {
         return complain("--%s is given twice", table[id].name);
     }
     char *joined = NULL;

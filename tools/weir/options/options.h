@@ -2,8 +2,6 @@
 #ifndef WEIR_TOOL_OPTIONS_H
 #define WEIR_TOOL_OPTIONS_H
 
-#include <stdio.h>
-
 #include <weir/time.h>
 
 enum command { COMMAND_RUN, COMMAND_ADVISE };
@@ -91,9 +89,8 @@ struct options {
 bool options_parse(struct options *options, enum command command, int argc, char **argv);
 void options_free(struct options *options);
 
-/* The help of weir run, and the list of options in any command's. */
-void options_print_help(FILE *file);
-void options_print_list(enum command command, FILE *file);
+/* Prints the command's options between the two texts, and returns the exit status. */
+int options_print_help(enum command command, const char *preamble, const char *postscript);
 
 /* As in "weir run". */
 const char *command_name(enum command command);
@@ -102,7 +99,11 @@ bool command_takes(enum command command, enum option_id id);
 /* Without its dashes. */
 const char *option_name(enum option_id id);
 
-/* The option that chose the window, or OPTION_COUNT if records are forwarded. */
+/* Without a window, records are forwarded. A count window is the one that is not of time. */
+bool options_have_window(const struct options *options);
+bool options_have_time_window(const struct options *options);
+
+/* The option that chose the window, if there is one. */
 enum option_id options_window(const struct options *options);
 
 /* Checks the rules between options. Part of options_parse. */

@@ -76,6 +76,16 @@ static enum option_id first_of(uint64_t set)
     return set ? (enum option_id)__builtin_ctzll(set) : OPTION_COUNT;
 }
 
+bool options_have_window(const struct options *options)
+{
+    return given(options) & WINDOWS;
+}
+
+bool options_have_time_window(const struct options *options)
+{
+    return given(options) & TIME_WINDOWS;
+}
+
 enum option_id options_window(const struct options *options)
 {
     return first_of(given(options) & WINDOWS);

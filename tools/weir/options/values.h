@@ -5,9 +5,8 @@
 #include <weir/formats.h>
 #include <weir/job.h>
 
+#include "../duration.h"
 #include "options.h"
-
-enum sign_rule { ANY_SIGN, NOT_NEGATIVE, POSITIVE };
 
 /* In each, `text` is all or part of the value of option `id`. */
 weir_duration value_duration(weir_job *job, enum option_id id, const char *text,

@@ -15,7 +15,6 @@ struct plan {
     const struct options *options;
     char *const *text;
     struct report *report;
-    enum option_id window; /* Or OPTION_COUNT. */
 
     struct record record;
     const char *time_field;
@@ -24,21 +23,16 @@ struct plan {
     weir_stream *source;
 };
 
-static bool has_time_window(const struct plan *plan)
-{
-    return plan->window <= OPTION_SESSION;
-}
-
 static bool forwards_rows(const struct plan *plan)
 {
-    return plan->window == OPTION_COUNT && !plan->text[OPTION_SELECT];
+    return !options_have_window(plan->options) && !plan->text[OPTION_SELECT];
 }
 
 /* By ingestion time, only a listener's rows can be late, because its splits come and go. */
 static bool can_be_late(const struct plan *plan)
 {
     char *const *text = plan->text;
-    return has_time_window(plan) &&
+    return options_have_time_window(plan->options) &&
            (source_is_bounded(plan->options) || text[OPTION_MAX_LAG] ||
             (text[OPTION_LISTEN] && !text[OPTION_PROCESSING_TIME]) || text[OPTION_IDLE_TIMEOUT]);
 }
@@ -286,7 +280,7 @@ static void plan_side_outputs(const struct plan *plan, weir_stream *window)
     if (text[OPTION_LATE_OUTPUT] || prints_late_rows(plan)) {
         set_aside(plan, weir_side(window, WEIR_LATE), text[OPTION_LATE_OUTPUT], "late",
                   report_late_rows);
-    } else if (has_time_window(plan)) {
+    } else if (options_have_time_window(plan->options)) {
         weir_discard(weir_side(window, WEIR_LATE));
     }
     if (text[OPTION_MAX_JUMP]) {
@@ -349,11 +343,7 @@ static void plan_checkpoints(weir_job *job, char *const *text)
 
 void plan_job(weir_job *job, const struct options *options, struct report *report)
 {
-    struct plan plan = {.job = job,
-                        .options = options,
-                        .text = options->text,
-                        .report = report,
-                        .window = options_window(options)};
+    struct plan plan = {.job = job, .options = options, .text = options->text, .report = report};
     plan_threads(job, options);
     if (plan.text[OPTION_MEMORY_LIMIT]) {
         weir_job_set_memory_limit(
@@ -365,10 +355,10 @@ void plan_job(weir_job *job, const struct options *options, struct report *repor
     if (weir_job_status(job) != WEIR_OK) {
         return;
     }
-    weir_stream *window = plan.window == OPTION_COUNT ? NULL : plan_window(&plan);
+    weir_stream *window = options_have_window(options) ? plan_window(&plan) : NULL;
     report_watch(report, plan.source, window);
 
-    weir_stream *results = plan.window == OPTION_COUNT ? plan.source : window;
+    weir_stream *results = options_have_window(options) ? window : plan.source;
     if (plan.text[OPTION_SELECT]) {
         results = plan_selection(&plan);
     }

@@ -9,6 +9,33 @@
 #include "../command.h"
 #include "plan.h"
 
+static const char preamble[] =
+    "Usage: weir run FILE... [OPTION]...\n"
+    "       weir run --connect HOST:PORT [OPTION]...\n"
+    "       weir run --listen [HOST:]PORT [OPTION]...\n"
+    "       weir run kafka://BROKERS/TOPIC [OPTION]...\n"
+    "Aggregate events in windows of time or, without a window, forward them.\n"
+    "A FILE is CSV, TSV or JSON Lines, perhaps gzipped; a pattern; or - for standard\n"
+    "input. A COLUMN of JSON may be a path, such as VP.spd.\n";
+
+static const char postscript[] =
+    "\nAggregates:\n"
+    "  count  count:C  sum:C  min:C  max:C  mean:C  first:C  last:C  stddev:C\n"
+    "  distinct:C  median:C  p99:C (any percentile)  wmean:C:WEIGHT\n"
+    "\nA duration is a number and ns, us, ms, s, m, h, d or w: 500ms, 1.5h, 1h30m.\n"
+    "Without --bound, files give exact results at their end, and nothing is late.\n"
+    "An output may be a topic too. --time kafka:timestamp is each message's own.\n"
+    "Ctrl-C finishes what has been read, and a second one cancels.\n"
+    "With --checkpoint-dir, the same command goes on after Ctrl-C or a crash.\n"
+    "\nExamples:\n"
+    "  weir run trades.csv --time time --key symbol --tumbling 1m \\\n"
+    "      --agg first:price,max:price,min:price,last:price\n"
+    "  weir run 'logs/*.jsonl.gz' --time ts --key user.id --session 30m \\\n"
+    "      --bound 10s --late-output late.jsonl --output sessions.sqlite\n"
+    "  weir run --connect localhost:9000 --delimiter : --columns name,time \\\n"
+    "      --time time --time-unit s --key name --tumbling 5s --bound 3s\n"
+    "\nExit status: 0 done, 1 failed, 2 wrong options, 130 interrupted.\n";
+
 static _Atomic(weir_job *) running_job;
 static atomic_int interruptions;
 
@@ -87,8 +114,7 @@ int run_main(int argc, char **argv)
     int code = EXIT_USAGE;
     bool parsed = options_parse(&options, COMMAND_RUN, argc, argv);
     if (parsed && options.text[OPTION_HELP]) {
-        options_print_help(stdout);
-        code = fflush(stdout) == 0 ? EXIT_DONE : EXIT_FAILED;
+        code = options_print_help(COMMAND_RUN, preamble, postscript);
     } else if (parsed) {
         weir_job *job = weir_job_new();
         struct report report = {.options = &options};

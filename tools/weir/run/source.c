@@ -60,7 +60,7 @@ static void set_bound(weir_job *job, const struct options *options, weir_stream 
         return;
     }
     weir_set_event_time(source, time_field, weir_no_bound());
-    if (!weir_is_live(source) || options_window(options) > OPTION_SESSION) {
+    if (!weir_is_live(source) || !options_have_time_window(options)) {
         return;
     }
     if (bound) {

@@ -133,7 +133,7 @@ weir_stream *topic_read(const struct options *options, const struct record *reco
 {
     weir_job *job = record->job;
     char *const *text = options->text;
-    bool has_window = options_window(options) != OPTION_COUNT;
+    bool has_window = options_have_window(options);
     weir_kafka_source_options chosen = {
         .client = client_of(options),
         .from_end = text[OPTION_FROM_END],

@@ -10,8 +10,6 @@
 
 enum { NARROWEST_LABEL = 9, WIDEST_LABEL = 24 };
 
-#define MINUTE (INT64_C(60) * WEIR_SECONDS)
-
 void set_style(struct prose *prose, enum style style)
 {
     if (prose->styled) {

@@ -116,7 +116,7 @@ static bool take_source_options(struct words *words, struct scenario_source *sou
 {
     struct {
         const char *name;
-        enum range range;
+        enum sign_rule rule;
         weir_duration *value;
         bool taken;
     } options[] = {
@@ -127,7 +127,7 @@ static bool take_source_options(struct words *words, struct scenario_source *sou
     for (size_t i = 0; i < sizeof options / sizeof options[0];) {
         if (options[i].taken || !take_keyword(words, options[i].name)) {
             i++;
-        } else if (take_duration(words, options[i].name, options[i].range, options[i].value)) {
+        } else if (take_duration(words, options[i].name, options[i].rule, options[i].value)) {
             options[i].taken = true;
             i = 0;
         } else {

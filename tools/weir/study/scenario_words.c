@@ -8,7 +8,6 @@
 #include <strings.h>
 
 #include "../command.h"
-#include "../duration.h"
 
 #define BLANKS " \t\f\v"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
@@ -130,7 +129,8 @@ bool take_keyword(struct words *words, const char *keyword)
     return true;
 }
 
-bool take_duration(struct words *words, const char *what, enum range range, weir_duration *duration)
+bool take_duration(struct words *words, const char *what, enum sign_rule rule,
+                   weir_duration *duration)
 {
     const char *word = take_word(words, what);
     if (!word) {
@@ -146,10 +146,10 @@ bool take_duration(struct words *words, const char *what, enum range range, weir
     if (duration->nanoseconds % WEIR_MILLISECONDS != 0) {
         return MISTAKE(words, "the %s \"%.80s\" is not a whole number of milliseconds", what, word);
     }
-    if (range != ANY_SIGN && duration->nanoseconds < 0) {
+    if (rule != ANY_SIGN && duration->nanoseconds < 0) {
         return MISTAKE(words, "the %s \"%.80s\" is negative", what, word);
     }
-    if (range == POSITIVE && duration->nanoseconds == 0) {
+    if (rule == POSITIVE && duration->nanoseconds == 0) {
         return MISTAKE(words, "the %s must be more than zero", what);
     }
     return true;

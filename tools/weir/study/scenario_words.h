@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-#include <weir/time.h>
+#include "../duration.h"
 
 #define SCENARIO_MAX_LINE ((size_t)1 << 20)
 
@@ -43,10 +43,8 @@ char *copy_words(const struct words *words);
 
 /* The others complain when they fail, and `what` names the thing wanted. */
 
-enum range { ANY_SIGN, NOT_NEGATIVE, POSITIVE };
-
 const char *take_word(struct words *words, const char *what);
-bool take_duration(struct words *words, const char *what, enum range range,
+bool take_duration(struct words *words, const char *what, enum sign_rule rule,
                    weir_duration *duration);
 bool take_time(struct words *words, weir_time *time);
 bool take_integer(struct words *words, const char *what, int64_t *value);
