@@ -59,7 +59,8 @@ WEIR_API void weir_forbid_checkpoints(weir_stream *stream, const char *reason);
 WEIR_API void weir_note_position(weir_context *context, const void *position, size_t size);
 
 /* Declares that a live source resumes from weir_saved_position, or has nothing to resume from. A
- * source of either kind that declares it may have more splits than it had, unless it had ended. */
+ * source of either kind that declares it may have more splits than it had. If it had ended, a
+ * replay leaves those unread, and a live source is refused. */
 WEIR_API void weir_set_resumable(weir_stream *source);
 
 /* From WEIR_JOB_STARTING on: the position that a split had, whose `data` is NULL if it had none.

@@ -122,8 +122,10 @@ bool source_resume(struct node *node)
             return false;
         }
     }
-    /* Once a source has ended, its windows have all fired and kept nothing. */
-    bool may_grow = source->resumable && !ended;
+    /* Once a source has ended, its windows have all fired and kept nothing. A replay is then over,
+     * so its new splits go unread. */
+    source->had_ended = ended;
+    bool may_grow = source->resumable && (!ended || source->finite);
     size_t had = source->saved_first_splits;
     if (node->split_count < had || (!may_grow && node->split_count > had)) {
         weir_job_fail(node->job, WEIR_FAILED,
@@ -213,6 +215,8 @@ void reader_restore(struct stage *stage, struct cursor *whole)
         struct split *split = reader->splits.items[slot];
         if (split_goes_on(source, split->number)) {
             load_split(reader, split, &source->saved[split->number], whole);
+        } else if (source->had_ended) {
+            split->activity = ENDED;
         }
         reader_observe(reader, split);
     }

@@ -40,6 +40,7 @@ struct source {
     struct saved_split *saved;
     size_t saved_count, saved_capacity;
     size_t saved_first_splits; /* Those that it had started with. */
+    bool had_ended;
 
     struct pacer *pacer;
     struct node *assistant;
