@@ -50,7 +50,11 @@ static bool await_room(const struct client *client, rd_kafka_resp_err_t error)
     if (error == RD_KAFKA_RESP_ERR__QUEUE_FULL) {
         rd_kafka_flush(client->handle, ROOM_WAIT_MS);
     } else if (error) {
-        client_fail(client, WEIR_FAILED, "a message cannot be sent: %s", rd_kafka_err2str(error));
+        /* After a fatal error, `error` says only that there was one. */
+        char cause[CLIENT_TEXT_SIZE];
+        bool is_fatal = rd_kafka_fatal_error(client->handle, cause, sizeof cause);
+        client_fail(client, WEIR_FAILED, "a message cannot be sent: %s",
+                    is_fatal ? cause : rd_kafka_err2str(error));
     }
     return error && client_is_wanted(client);
 }

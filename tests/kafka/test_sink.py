@@ -63,6 +63,13 @@ class Sink(Topics):
         self.assertEqual(self.rows(topic), rows)
 
     @needs_faults
+    def test_a_refusal_is_named_even_while_the_job_is_still_sending(self):
+        self.write("in.csv", "n\n" + "1\n" * 1_000_000)
+        self.order("refuse", NOT_AUTHORISED)
+        said = self.run_weir(f"in.csv -o {self.url(self.topic(1))}", code=1).stderr
+        self.assertIn("authorization failed", said)
+
+    @needs_faults
     def test_no_checkpoint_passes_a_failed_delivery(self):
         topic, rows = self.topic(1), events(100)
         arguments = (f"{self.save(rows)} -o {self.url(topic)} --checkpoint-dir state "
