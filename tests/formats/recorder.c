@@ -15,6 +15,7 @@ static weir_input *inputs[2];
 
 static void build(void)
 {
+    weir_job_set_parallelism(job, 2); /* Which task a seed picks depends on how many there are. */
     weir_stream *source = weir_from_inputs(job, &event_type);
     for (size_t i = 0; i < COUNT_OF(inputs); i++) {
         inputs[i] = weir_add_input(source);
