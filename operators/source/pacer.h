@@ -1,8 +1,10 @@
 /* Keeps the tasks of replayed sources near one another, so that state stays bounded on a backlog.
  *
- * A task pauses once it is many records ahead of the slowest, if it is also far ahead in event time
- * or many of those records are waiting downstream. The slowest never pauses, and each report that
- * it makes resumes those whom it has caught up with. The lock is taken once a turn. */
+ * A task pauses once it is far ahead of the slowest in event time, or many of its records are
+ * waiting downstream. Far is measured in the strides of the densest task, so that tasks that run at
+ * the same rate never pause, and a sparse one opens no more windows than a dense one does. The
+ * slowest never pauses, and each report that it makes resumes those whom it has caught up with. The
+ * lock is taken once a turn. */
 #ifndef OPERATORS_PACER_H
 #define OPERATORS_PACER_H
 
@@ -17,7 +19,11 @@ struct pace {
     struct stage *stage;
     struct stamp progress;
     struct stamp milestones[2]; /* Its progress one or more strides ago, and at the last stride. */
-    size_t records_past_milestone, waiting_ahead;
+    size_t records_in_all, records_past_milestone, waiting_ahead;
+    int64_t stride_time; /* What its last stride that moved time took. 0 until there is one. */
+
+    /* Written under the lock. */
+    _Atomic weir_time horizon;
     _Atomic bool paused;
 };
 
@@ -36,5 +42,8 @@ static inline bool pacer_is_paused(const struct pace *pace)
 {
     return atomic_load(&pace->paused);
 }
+
+/* Whether a task whose watermark has come from `start` to `now` in this turn should report. */
+bool pacer_ends_turn(const struct pace *pace, weir_time start, weir_time now);
 
 #endif

@@ -310,20 +310,16 @@ static bool turn_is_over(const struct reader *reader, size_t served, weir_time s
 {
     enum { REPLAY_TURN = 400 * WEIR_MICROSECONDS, MOST_BATCHES = 8 * TURN_BATCHES };
     const struct stage *stage = &reader->stage;
+    if (served > 0 && reader->source->pacer &&
+        pacer_ends_turn(&reader->pace, stage->outgoing.progress.watermark,
+                        stage->incoming.progress.watermark)) {
+        return true;
+    }
     if (served == 0 || served % TURN_BATCHES != 0) {
         return stage_must_yield(stage);
     }
     return !reader->source->finite || stage->node->job->driven || served == MOST_BATCHES ||
            stage_now(stage) - started >= REPLAY_TURN;
-}
-
-/* Whether the last mark is so many windows behind that they would crowd the receivers' caches. */
-static bool is_overdue(const struct stage *stage)
-{
-    enum { MOST_LEADS = 1024 };
-    wide_int behind =
-        (wide_int)stage->incoming.progress.watermark - stage->outgoing.progress.watermark;
-    return stage->node->demand.lead > 0 && behind > (wide_int)MOST_LEADS * stage->node->demand.lead;
 }
 
 static bool poll_reader(struct stage *stage)
@@ -338,9 +334,6 @@ static bool poll_reader(struct stage *stage)
     struct split *split = ready_first(reader);
     for (size_t served = 0; split && !turn_is_over(reader, served, now); served++) {
         serve_split(reader, split);
-        if (is_overdue(stage)) {
-            stage_emit_mark(stage, stage->incoming);
-        }
         split = ready_first(reader);
         if (stage->node->blocking && split && split->lent_count == 0) {
             break; /* What has been read must be on its way before the next read blocks. */

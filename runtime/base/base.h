@@ -54,6 +54,12 @@ static inline weir_time max_time(weir_time a, weir_time b)
     return a > b ? a : b;
 }
 
+/* Of two amounts for which 0 means none. */
+static inline int64_t least_positive(int64_t a, int64_t b)
+{
+    return a > 0 && b > 0 ? min_time(a, b) : max_time(a, b);
+}
+
 static inline weir_time clamp_time(wide_int time)
 {
     if (time < WEIR_TIME_MIN) {

@@ -205,14 +205,17 @@ static bool can_take_input(const struct task *task)
     return !task->advancing && !stage_must_yield(task->head);
 }
 
-static size_t read_inlet(struct task *task, size_t number)
+static size_t read_inlet(struct task *task, size_t number, size_t most)
 {
+    if (!atomic_load_explicit(&task->has_news[number], memory_order_relaxed)) {
+        return 0;
+    }
     const struct inlet *inlet = &task->inlets[number];
     size_t taken = 0;
     bool freed = false;
     bool ran_dry = false;
     atomic_exchange(&task->has_news[number], false);
-    while (taken < INLET_FRAMES && !inlet->barred && !inlet->held && can_take_input(task)) {
+    while (taken < most && !inlet->barred && !inlet->held && can_take_input(task)) {
         const struct frame *frame = channel_peek(inlet->channel, &freed);
         ran_dry = !frame;
         if (ran_dry) {
@@ -231,6 +234,13 @@ static size_t read_inlet(struct task *task, size_t number)
     return taken;
 }
 
+/* In a replay, the channel that is furthest behind comes first, so that few windows are open. */
+static size_t read_holder(struct task *task)
+{
+    size_t holder = (size_t)gauge_get(&task->holder);
+    return task->head->node->input.replayed && holder != WEIR_NONE ? read_inlet(task, holder, 1) : 0;
+}
+
 /* Goes round the channels until all are empty, or returns true if the turn ends first. */
 static bool read_inlets(struct task *task)
 {
@@ -239,11 +249,12 @@ static bool read_inlets(struct task *task)
         if (empty == 0 && (taken >= (size_t)4 * TURN_BATCHES || !can_take_input(task))) {
             return true;
         }
-        size_t number = task->next_inlet;
-        task->next_inlet = number + 1 < task->inlet_count ? number + 1 : 0;
-        size_t frames = atomic_load_explicit(&task->has_news[number], memory_order_relaxed)
-                            ? read_inlet(task, number)
-                            : 0;
+        size_t frames = read_holder(task);
+        if (frames == 0) {
+            size_t number = task->next_inlet;
+            task->next_inlet = number + 1 < task->inlet_count ? number + 1 : 0;
+            frames = read_inlet(task, number, INLET_FRAMES);
+        }
         taken += frames;
         empty = frames > 0 ? 0 : empty + 1;
     }

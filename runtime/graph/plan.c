@@ -108,11 +108,6 @@ static void plan_node(struct node *node)
     choose_parallelism(node);
 }
 
-static int64_t least_positive(int64_t a, int64_t b)
-{
-    return a > 0 && b > 0 ? min_time(a, b) : max_time(a, b);
-}
-
 static void add_demand(struct demand *into, struct demand from)
 {
     into->tick = least_positive(into->tick, from.tick);
