@@ -21,7 +21,7 @@ static inline void add_low(struct integer_sum *sum, int64_t value)
 {
     int64_t low;
     if (UNLIKELY(__builtin_add_overflow(sum->low, value, &low))) {
-        sum->wraps += low < 0 ? 1 : -1;
+        sum->wraps += (low < 0) - (value < 0);
     }
     sum->low = low;
 }

@@ -119,10 +119,10 @@ KERNEL weir_str key_spilled_bytes(struct key_shape shape, const char *key)
 #define GOLDEN_RATIO UINT64_C(0x9e3779b97f4a7c15)
 #define SQUARE_ROOT_OF_THREE UINT64_C(0xbb67ae8584caa73b)
 
+/* The halves are multiplied apart, because gcc passes a whole wide product through memory. */
 KERNEL uint64_t fold_product(uint64_t word)
 {
-    wide_uint product = (wide_uint)word * GOLDEN_RATIO;
-    return (uint64_t)(product >> 64) ^ (uint64_t)product;
+    return (uint64_t)((wide_uint)word * GOLDEN_RATIO >> 64) ^ word * GOLDEN_RATIO;
 }
 
 /* One word that stands for the whole key. A spilled key's pointer plays no part. */

@@ -3,6 +3,7 @@
 
 enum {
     GROUP = 256,
+    HOT_GROUP = 1024,
     LEAST_UNCACHED_SIZE = 2 << 20, /* Of a table's entries. */
 };
 
@@ -17,6 +18,14 @@ struct lookup {
     char **values;
     bool adds;
 };
+
+/* A constant step specialises a kernel. Only several tables are ever searched without adding. */
+KERNEL struct lookup with_step(struct lookup lookup, size_t step)
+{
+    lookup.step = step;
+    lookup.adds |= step == 0;
+    return lookup;
+}
 
 struct changes {
     size_t added;
@@ -49,25 +58,45 @@ __attribute__((noinline)) static char *upsert_one(struct table *table, const cha
 
 /* ---- Hot tables: a miss is so rare that a branch on it is cheaper than avoiding one ---- */
 
-KERNEL void probe_hot(struct key_shape shape, struct lookup lookup, struct changes *changes)
+/* Returns how many keys were not in their own slots, and lists those in `missed`. */
+KERNEL size_t find_hot(struct key_shape shape, struct lookup lookup, uint32_t *restrict missed)
 {
     const struct table only = *lookup.tables[0];
     const uint64_t seed = *only.key->seed;
     const char *key = lookup.keys.first;
+    uint32_t *next = missed;
     UNROLLED
     for (size_t i = 0; i < lookup.count; i++, key += lookup.keys.stride) {
         const struct table *table = lookup.step ? lookup.tables[i] : &only;
-        prefetch_next_batch(key, lookup.keys, lookup.count);
+        prefetch_next_batch(key, lookup.keys, HOT_GROUP);
         uint64_t hash = hash_key(shape, seed, lookup.step == 0 || table->hot, key);
         uint32_t slot = table->index[hash >> table->shift];
-        char *entry = entry_of(table, lookup.step ? handle_in(table, slot) : slot);
-        lookup.values[i] = entry + shape.words * 8;
-        if (UNLIKELY(slot == 0 || !key_equal(shape, key, entry))) {
-            lookup.values[i] = upsert_one(lookup.tables[i * lookup.step], key, changes);
-            if (changes->moved) {
-                return;
-            }
+        char *value =
+            entry_of(table, lookup.step ? handle_in(table, slot) : slot) + shape.words * 8;
+        lookup.values[i] = value;
+        if (UNLIKELY(slot == 0 || !key_equal(shape, key, value - shape.words * 8))) {
+            *next++ = (uint32_t)i;
         }
+    }
+    return (size_t)(next - missed);
+}
+
+/* That loop needs nearly every register, so it is compiled apart from its callers. */
+__attribute__((noinline)) static size_t find_hot_apart(struct lookup lookup, uint32_t *missed)
+{
+    const struct key_layout *layout = lookup.tables[0]->key;
+    return lookup.step == 0 ? WITH_KEY_SHAPE(layout, find_hot, with_step(lookup, 0), missed)
+                            : WITH_KEY_SHAPE(layout, find_hot, with_step(lookup, 1), missed);
+}
+
+static void probe_hot(struct lookup lookup, struct changes *changes)
+{
+    uint32_t missed[HOT_GROUP];
+    size_t count = find_hot_apart(lookup, missed);
+    for (size_t m = 0; m < count; m++) {
+        size_t i = missed[m];
+        lookup.values[i] =
+            upsert_one(lookup.tables[i * lookup.step], column_at(lookup.keys, i), changes);
     }
 }
 
@@ -206,17 +235,19 @@ KERNEL size_t probe_batch(struct key_shape shape, struct lookup lookup)
     struct changes changes = {.moved = lookup.count > 0};
     while (changes.moved) {
         changes.moved = false;
-        if (lookup.tables[0]->hot && lookup.adds) {
-            probe_hot(shape, lookup, &changes);
-            continue;
-        }
-        for (size_t i = 0; i < lookup.count; i += GROUP) {
+        for (size_t i = 0; i < lookup.count;) {
+            bool hot = lookup.tables[0]->hot && lookup.adds;
             struct lookup part = lookup;
             part.tables += i * lookup.step;
             part.keys.first = column_at(lookup.keys, i);
-            part.count = min_size(GROUP, lookup.count - i);
+            part.count = min_size(hot ? HOT_GROUP : GROUP, lookup.count - i);
             part.values += i;
-            probe_group(shape, part, &changes);
+            if (hot) {
+                probe_hot(part, &changes);
+            } else {
+                probe_group(shape, part, &changes);
+            }
+            i += part.count;
         }
     }
     return changes.added;
@@ -226,13 +257,8 @@ KERNEL size_t probe_batch(struct key_shape shape, struct lookup lookup)
 KERNEL size_t probe_either(struct lookup lookup)
 {
     const struct key_layout *layout = lookup.tables[0]->key;
-    if (lookup.step == 0) {
-        return WITH_KEY_SHAPE(
-            layout, probe_batch,
-            (struct lookup){lookup.tables, 0, lookup.keys, lookup.count, lookup.values, true});
-    }
-    lookup.step = 1;
-    return WITH_KEY_SHAPE(layout, probe_batch, lookup);
+    return lookup.step == 0 ? WITH_KEY_SHAPE(layout, probe_batch, with_step(lookup, 0))
+                            : WITH_KEY_SHAPE(layout, probe_batch, with_step(lookup, 1));
 }
 
 static size_t probe_portably(struct lookup lookup)
