@@ -53,6 +53,7 @@ static inline void accumulate_operand(struct aggregation *aggregation, struct ag
             UNROLLED                                                                           \
             for (size_t i = 0; i < count; i++) {                                               \
                 char *block = blocks[i];                                                       \
+                prefetch_next_batch(column_at(values, i), values, count);                      \
                 block_count_one(block);                                                        \
                 add_one((type *)(block + sizeof(int64_t)), column_at(values, i), stage);       \
             }                                                                                  \

@@ -2,10 +2,19 @@
 
 static const struct time_span empty_span = {INT64_MAX, INT64_MIN, 0};
 
+/* Later passes fetch the next batch's keys and values, which in a wide record leaves the times. */
+static inline void prefetch_if_wide(struct column field, size_t index, size_t count)
+{
+    if (field.stride > CACHE_LINE) {
+        prefetch_next_batch(column_at(field, index), field, count);
+    }
+}
+
 static struct time_span scan_from(size_t first, struct time_span span, struct column field,
                                   uint64_t unit, size_t count, weir_time *restrict times)
 {
     for (size_t i = first; i < count; i++) {
+        prefetch_if_wide(field, i, count);
         int64_t time = load_i64(column_at(field, i));
         span.earliest = min_time(span.earliest, time);
         span.latest = max_time(span.latest, time);
@@ -49,6 +58,9 @@ AVX512 static struct time_span scan_avx512(struct column field, uint64_t unit, s
     size_t i = 0;
     for (; i + LANES <= count; i += LANES) {
         __m512i time = load_lanes(field, i);
+        for (size_t lane = 0; lane < LANES; lane++) {
+            prefetch_if_wide(field, i + lane, count);
+        }
         /* Each lane takes the largest of the lanes up to it, in three doubling steps. */
         __m512i running = _mm512_max_epi64(time, _mm512_alignr_epi64(time, lowest, LANES - 1));
         running = _mm512_max_epi64(running, _mm512_alignr_epi64(running, lowest, LANES - 2));
