@@ -4,7 +4,7 @@
 
 enum {
     STRIDE_BATCHES = 2 * TURN_BATCHES,
-    CROWD_OF_LEADS = 1024, /* The windows of more than this would crowd the receivers' caches. */
+    CROWD_OF_LEADS = 256, /* The windows of more than this would crowd the receivers' caches. */
 };
 
 struct pacer {
