@@ -45,20 +45,14 @@ const char *field_type_name(const weir_field *field)
 
 weir_str weir_field_text(const weir_field *field, const void *record)
 {
-    const char *value = (const char *)record + field->offset;
-    weir_str text = {NULL, 0};
-    if (field->kind == WEIR_KIND_STR) {
-        memcpy(&text, value, sizeof text);
-        text.length = text.data ? text.length : 0;
-    } else if (field->kind == WEIR_KIND_CSTRING) {
-        memcpy(&text.data, value, sizeof text.data);
-        text.length = text.data ? strlen(text.data) : 0;
-    } else if (field->kind == WEIR_KIND_CHARS) {
-        text = (weir_str){value, strnlen(value, field->size)};
-    } else if (field->kind == WEIR_KIND_BYTES) {
-        text = (weir_str){value, field->size};
+    if (field_is_pointer(field)) {
+        return field_pointer_text(field, record);
     }
-    return text;
+    const char *value = (const char *)record + field->offset;
+    if (field->kind == WEIR_KIND_CHARS) {
+        return (weir_str){value, strnlen(value, field->size)};
+    }
+    return field->kind == WEIR_KIND_BYTES ? (weir_str){value, field->size} : (weir_str){NULL, 0};
 }
 
 static uint64_t load_bits(const weir_field *field, const void *record)
@@ -130,6 +124,9 @@ int field_compare(const weir_field *field, const void *a, const void *b)
 {
     if (field->kind == WEIR_KIND_UINT) {
         return COMPARE(load_bits(field, a), load_bits(field, b));
+    }
+    if (field->kind == WEIR_KIND_INT && field->size == sizeof(int64_t)) {
+        return COMPARE((int64_t)load_bits(field, a), (int64_t)load_bits(field, b));
     }
     if (field_is_text(field)) {
         weir_str x = weir_field_text(field, a);

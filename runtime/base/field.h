@@ -25,6 +25,19 @@ static inline bool field_is_pointer(const weir_field *field)
     return field->kind == WEIR_KIND_STR || field->kind == WEIR_KIND_CSTRING;
 }
 
+/* weir_field_text, for a field that is a pointer. */
+static inline weir_str field_pointer_text(const weir_field *field, const void *record)
+{
+    const char *value = (const char *)record + field->offset;
+    weir_str text = {NULL, 0};
+    memcpy(&text.data, value, sizeof text.data);
+    if (text.data) {
+        text.length = field->kind == WEIR_KIND_STR ? load_u64(value + offsetof(weir_str, length))
+                                                   : strlen(text.data);
+    }
+    return text;
+}
+
 /* The field on its own, at offset 0, with a string of either kind as a weir_str. */
 static inline weir_field field_alone(const weir_field *field)
 {

@@ -12,7 +12,7 @@ const char *text_terminate(weir_str text, struct arena *arena, struct memory *me
 
 void field_own_text(const weir_field *field, void *record, struct memory *memory)
 {
-    weir_str text = weir_field_text(field, record);
+    weir_str text = field_pointer_text(field, record);
     if (text.data) {
         char *copy = memcpy(memory_get(memory, text.length + 1), text.data, text.length);
         memcpy((char *)record + field->offset, &copy, sizeof copy);
@@ -21,7 +21,7 @@ void field_own_text(const weir_field *field, void *record, struct memory *memory
 
 void field_free_text(const weir_field *field, const void *record, struct memory *memory)
 {
-    weir_str text = weir_field_text(field, record);
+    weir_str text = field_pointer_text(field, record);
     memory_put(memory, (char *)text.data, text.length + 1);
 }
 
@@ -34,7 +34,7 @@ size_t records_text_size(const struct schema *schema, const void *records,
         for (size_t i = 0; i < selection.count; i++) {
             const char *record =
                 (const char *)records + selection_at(selection, i) * schema->type.size;
-            size += weir_field_text(field, record).length + 1;
+            size += field_pointer_text(field, record).length + 1;
         }
     }
     return size;
@@ -47,7 +47,7 @@ void records_move_text(const struct schema *schema, void *records, size_t count,
         const weir_field *field = &schema->pointers[p];
         for (size_t i = 0; i < count; i++) {
             char *record = (char *)records + i * schema->type.size;
-            weir_str text = weir_field_text(field, record);
+            weir_str text = field_pointer_text(field, record);
             if (text.data) {
                 memcpy(room, text.data, text.length);
                 room[text.length] = '\0';
