@@ -216,8 +216,10 @@ static void ring_some(struct processor *processor, weir_time_domain domain)
         unsigned timer;
     } *ringing = stage_scratch(stage, room * sizeof *ringing);
     for (size_t i = due->count - room; i < due->count; i++) {
-        __builtin_prefetch(
-            alarms_of(processor, table_value_of(&processor->table, due->items[i].handle.entry)));
+        const struct alarms *alarms =
+            alarms_of(processor, table_value_of(&processor->table, due->items[i].handle.entry));
+        __builtin_prefetch(alarms);
+        __builtin_prefetch(alarms->times);
     }
     size_t count = 0;
     for (size_t taken = 0; taken < room; taken++) {

@@ -40,10 +40,24 @@ static void deliver(struct processor *processor, const struct batch *batch)
     processor_call(processor, processor->process->process, batch, batch);
 }
 
+/* A lookup fetches only the cache line that holds the key, and the user's loop is too long for the
+ * misses on the rest to overlap. */
+static void prefetch_states(const struct processor *processor, size_t count)
+{
+    size_t last = processor->table.entry_size - key_size(processor->table.key) - 1;
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(processor->states[i] + last);
+    }
+}
+
 static void deliver_whole(struct processor *processor, const struct batch *batch)
 {
     struct column keys = stage_keys(&processor->stage, 0, batch);
-    if (table_upsert(&processor->table, keys, batch->count, processor->states) > 0) {
+    size_t added = table_upsert(&processor->table, keys, batch->count, processor->states);
+    if (processor->table.entry_size > CACHE_LINE / 2) {
+        prefetch_states(processor, batch->count);
+    }
+    if (added > 0) {
         alarms_watch_new_keys(processor, batch->count);
     }
     deliver(processor, batch);
