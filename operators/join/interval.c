@@ -1,13 +1,10 @@
-/* The interval join. A slice is at least as long as the interval, so a record's partners lie in at
- * most two. A pair goes out when its second record arrives. */
+/* The interval join. A slice is as long as the interval, so a record's partners lie in at most two.
+ * A pair goes out when its second record arrives. */
 #include "operators/join/join.h"
 #include "runtime/state/timers.h"
 
-enum { MOST_SLICES = 1 << 16 };
-
 struct interval_joiner {
     struct joiner joiner;
-    struct table no_keys;    /* Stands for a slice that is not there. */
     struct timers deadlines; /* Of the records that had no partner when they came. */
 
     /* The latest batch, and how far each of its records has got along the chains of its
@@ -54,40 +51,68 @@ static void open_interval(struct stage *stage)
 {
     joiner_open(stage);
     struct interval_joiner *interval = (struct interval_joiner *)stage;
-    table_init(&interval->no_keys, &stage->memory, stage->node->inputs[LEFT]->key,
-               sizeof(struct chains));
     interval->joiner.loaded = await_partner;
     interval->arrivals = stage_batch_array(stage, sizeof(struct held *));
     interval->searches = stage_batch_array(stage, 2 * sizeof *interval->searches);
     timers_init(&interval->deadlines, &stage->memory);
 }
 
+static void add_search(struct interval_joiner *interval, struct held *seeker, const char *chains)
+{
+    struct held *chain = chains ? ((const struct chains *)chains)->of[!seeker->side] : NULL;
+    __builtin_prefetch(chain);
+    interval->searches[interval->search_count] = (struct search){seeker, chain};
+    interval->search_count += chain != NULL;
+}
+
+/* Starts each of the selected arrivals on its key's chain in the next of `tables`. */
+static void search_tables(struct interval_joiner *interval, struct column keys,
+                          struct selection selection, struct table *const *tables)
+{
+    struct stage *stage = &interval->joiner.stage;
+    size_t size = key_size(stage->node->inputs[LEFT]->key);
+    char *sought = stage_scratch(stage, selection.count * size);
+    char **found = stage_scratch(stage, selection.count * sizeof *found);
+    column_gather(sought, keys, size, selection);
+    tables_find(tables, array_column(sought, size), selection.count, found);
+    for (size_t i = 0; i < selection.count; i++) {
+        add_search(interval, interval->arrivals[selection_at(selection, i)], found[i]);
+    }
+}
+
 /* Starts each arrival on the slice that holds the near end of its interval, or else on the one that
- * holds only the far end. */
-static void start_searches(struct interval_joiner *interval, struct column keys, enum side side,
+ * holds only the far end. If that is its own slice, its key has been looked up already. */
+static void start_searches(struct interval_joiner *interval, const struct batch *batch,
+                           struct column keys, char *const *own_chains, enum side side,
                            bool far_end)
 {
     struct joiner *joiner = &interval->joiner;
-    size_t count = interval->arrival_count;
-    struct table **tables = stage_scratch(&joiner->stage, count * sizeof(struct table *));
+    struct stage *stage = &joiner->stage;
+    struct table **tables = stage_scratch(stage, batch->count * sizeof(struct table *));
+    uint32_t *positions = stage_scratch(stage, batch->count * sizeof *positions);
+    size_t count = 0;
+    int64_t least = least_lead(joiner->join, side);
+    int64_t lead = far_end ? most_lead(joiner->join, side) : least;
+    struct cell cell = {0};
     struct slice *slice = NULL;
-    for (size_t i = 0; i < count; i++) {
-        weir_time time = interval->arrivals[i]->time;
-        weir_time from = time_add(time, least_lead(joiner->join, side));
-        weir_time end = far_end ? time_add(time, most_lead(joiner->join, side)) : from;
-        slice = slice && cell_holds(&slice->cell, end) ? slice : slices_find(&joiner->slices, end);
-        bool wanted = slice && !(far_end && cell_holds(&slice->cell, from));
-        tables[i] = wanted ? &slice->table : &interval->no_keys;
+    for (size_t i = 0; i < batch->count; i++) {
+        weir_time time = batch->times[i];
+        weir_time end = time_add(time, lead);
+        if (!cell_holds(&cell, end)) {
+            cell = grid_locate(&joiner->join->grid, end);
+            slice = slices_find(&joiner->slices, end);
+        }
+        if (!slice || (far_end && cell_holds(&cell, time_add(time, least)))) {
+            continue;
+        }
+        if (cell_holds(&cell, time)) {
+            add_search(interval, interval->arrivals[i], own_chains[i]);
+        } else {
+            tables[count] = &slice->table;
+            positions[count++] = (uint32_t)i;
+        }
     }
-
-    char **found = stage_scratch(&joiner->stage, count * sizeof *found);
-    tables_find(tables, keys, count, found);
-    for (size_t i = 0; i < count; i++) {
-        struct held *chain = found[i] ? ((const struct chains *)found[i])->of[!side] : NULL;
-        __builtin_prefetch(chain);
-        interval->searches[interval->search_count] = (struct search){interval->arrivals[i], chain};
-        interval->search_count += chain != NULL;
-    }
+    search_tables(interval, keys, (struct selection){positions, count}, tables);
 }
 
 /* One step along every chain, so that the cache misses overlap. */
@@ -140,10 +165,10 @@ static void consume(struct stage *stage, size_t input, const struct batch *arriv
         return;
     }
     struct column keys = stage_keys(stage, side, &batch);
-    joiner_keep(&interval->joiner, side, &batch, keys, interval->arrivals);
+    char *const *chains = joiner_keep(&interval->joiner, side, &batch, keys, interval->arrivals);
     interval->arrival_count = batch.count;
-    start_searches(interval, keys, side, false);
-    start_searches(interval, keys, side, true);
+    start_searches(interval, &batch, keys, chains, side, false);
+    start_searches(interval, &batch, keys, chains, side, true);
     if (!finish_searches(interval)) {
         stage_continue_in_advance(stage);
     }
@@ -227,8 +252,6 @@ weir_stream *weir_interval_join(weir_stream *left, weir_stream *right, weir_dura
     join->upper = upper.nanoseconds;
     weir_duration length = {time_add(join->upper, 1 - join->lower)};
     node_check_duration(&join->node, "interval", length, 1);
-    /* A narrow interval that lies far off would otherwise keep a vast number of slices. */
-    length.nanoseconds = max_time(length.nanoseconds, kept_for(join) / MOST_SLICES);
     join->grid = (struct grid){length.nanoseconds, length.nanoseconds, 0};
     return node_stream(&join->node, PORT_MAIN);
 }

@@ -80,9 +80,9 @@ void joiner_open(struct stage *stage)
 }
 
 static inline struct held *keep_record(struct joiner *joiner, struct slice *slice, char *chains,
-                                       enum side side, const char *record, weir_time time)
+                                       enum side side, const struct schema *schema,
+                                       const char *record, weir_time time)
 {
-    const struct schema *schema = node_input_schema(joiner->stage.node, side);
     size_t size = schema->type.size;
     size_t text_size =
         schema->pointer_count > 0 ? records_text_size(schema, record, select_all(1)) : 0;
@@ -98,8 +98,8 @@ static inline struct held *keep_record(struct joiner *joiner, struct slice *slic
     return held;
 }
 
-void joiner_keep(struct joiner *joiner, enum side side, const struct batch *batch,
-                 struct column keys, struct held **copies)
+char *const *joiner_keep(struct joiner *joiner, enum side side, const struct batch *batch,
+                         struct column keys, struct held **copies)
 {
     struct stage *stage = &joiner->stage;
     const struct schema *schema = node_input_schema(stage->node, side);
@@ -108,11 +108,14 @@ void joiner_keep(struct joiner *joiner, enum side side, const struct batch *batc
     slices_upsert(&joiner->slices, batch, keys, values);
     struct slice *slice = NULL;
     for (size_t i = 0; i < batch->count; i++) {
+        const char *later = values[min_size(i + LOOKAHEAD, batch->count - 1)];
+        __builtin_prefetch(&((const struct chains *)later)->of[side]);
         weir_time time = batch->times[i];
         slice = slice && cell_holds(&slice->cell, time) ? slice : slices_at(&joiner->slices, time);
-        copies[i] =
-            keep_record(joiner, slice, values[i], side, batch_record(batch, schema, i), time);
+        copies[i] = keep_record(joiner, slice, values[i], side, schema,
+                                batch_record(batch, schema, i), time);
     }
+    return values;
 }
 
 /* ---- Checkpoints ---- */
@@ -144,9 +147,9 @@ static void load_chains(struct stage *stage, struct cursor *saved, const char *k
         uint64_t flags = cursor_number(saved);
         enum side side = flags / 2 == LEFT ? LEFT : RIGHT;
         weir_time time = cursor_time(saved);
-        const char *record = cursor_record(saved, node_input_schema(stage->node, side),
-                                           &stage->scratch, &stage->memory);
-        struct held *held = keep_record(joiner, slice, chains, side, record, time);
+        const struct schema *schema = node_input_schema(stage->node, side);
+        const char *record = cursor_record(saved, schema, &stage->scratch, &stage->memory);
+        struct held *held = keep_record(joiner, slice, chains, side, schema, record, time);
         held->matched = flags % 2;
         if (joiner->loaded) {
             joiner->loaded(joiner, held);

@@ -63,9 +63,10 @@ struct join *join_new(const struct node_class *class, weir_stream *left, weir_st
 
 void joiner_open(struct stage *stage);
 
-/* Keeps every record of the batch. Sets `copies[i]` to the copy of record i. */
-void joiner_keep(struct joiner *joiner, enum side side, const struct batch *batch,
-                 struct column keys, struct held **copies);
+/* Keeps every record of the batch. Sets `copies[i]` to the copy of record i. Returns, in the
+ * scratch, the struct chains that each went into. */
+char *const *joiner_keep(struct joiner *joiner, enum side side, const struct batch *batch,
+                         struct column keys, struct held **copies);
 
 void joiner_pair(struct joiner *joiner, struct held *left, struct held *right, weir_time time);
 void joiner_report_unmatched(struct joiner *joiner, enum side side, const void *record,

@@ -96,6 +96,9 @@ void stage_emit_late(struct stage *stage, weir_side_kind side, const struct batc
 struct selection stage_divert_late(struct stage *stage, weir_side_kind side,
                                    const struct batch *batch)
 {
+    if (!batch->stamps && batch->earliest >= stage->incoming.progress.watermark) {
+        return select_all(batch->count);
+    }
     uint32_t *timely = stage_scratch(stage, 2 * batch->count * sizeof *timely);
     uint32_t *late = timely + batch->count;
     size_t late_count = 0;
