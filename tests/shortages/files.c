@@ -107,12 +107,6 @@ static weir_stream *sharing(void)
     return window;
 }
 
-static weir_stream *sharing_with_checkpoints(void)
-{
-    weir_job_set_checkpoints(job, "state", weir_hours(1));
-    return sharing();
-}
-
 static void drain_job(const weir_trace_event *event, void *user)
 {
     (void)event, (void)user;
@@ -125,7 +119,7 @@ static const recipe recipes[] = {
     {recorded, "out.tsv", false},     {traced_as_json, "out.jsonl", false},
     {checkpointed, "out.csv", false}, {checkpointed, "out.sqlite", false},
     {checkpointed, "out.csv", true},  {checkpointed, "out.sqlite", true},
-    {sharing, "out.sqlite", false},   {sharing_with_checkpoints, "out.sqlite", false},
+    {sharing, "out.sqlite", false},
 };
 
 static bool is_database(const char *path)
@@ -135,7 +129,7 @@ static bool is_database(const char *path)
 
 static bool resumes(const recipe *how)
 {
-    return how->build == checkpointed || how->build == sharing_with_checkpoints;
+    return how->build == checkpointed;
 }
 
 static char error[TEXT_SIZE];

@@ -83,7 +83,10 @@ bool input_read_file_head(struct input *input)
     bytes_free(&cutter->tail);
     bool is_plain = !cutter->feed.inflater && !cutter->feed.encoding;
     feed_rewind(&cutter->feed);
-    if (is_plain && input->resumes_at > 0) {
+    if (is_plain && input->resumes_at > cutter->feed.seen.length) {
+        refuse(input, SNIFF_REFUSED,
+               "its place in the checkpoint is past all that was read" START_AFRESH);
+    } else if (is_plain && input->resumes_at > 0) {
         feed_seek(&cutter->feed, input->resumes_at);
         cutter->unwanted_bytes = 0;
     }
