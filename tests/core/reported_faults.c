@@ -246,11 +246,16 @@ TEST_EACH(a_record_too_late_for_some_sliding_windows_is_in_just_the_others, 2)
 
 enum { BACKLOG = 400000, CHUNK = 100 };
 
-/* Each record has a key of its own, and is a millisecond after the last. */
+/* Each record has a key of its own, and is a millisecond and a `pause` after the last. */
 typedef struct {
-    int64_t first_time, length, read;
+    int64_t first_time, pause, length, read;
     bool withheld;
 } backlog;
+
+static int64_t next_time(const backlog *log)
+{
+    return log->first_time + log->read * (1 + log->pause);
+}
 
 static weir_read_result read_backlog(weir_context *context, size_t split, void *user)
 {
@@ -261,7 +266,7 @@ static weir_read_result read_backlog(weir_context *context, size_t split, void *
     reading chunk[CHUNK];
     size_t count = 0;
     for (; count < CHUNK && log->read < log->length; count++, log->read++) {
-        chunk[count] = (reading){.time = log->first_time + log->read, .value = log->read};
+        chunk[count] = (reading){.time = next_time(log), .value = log->read};
     }
     weir_produce(context, chunk, count);
     return log->read == log->length ? WEIR_READ_END : WEIR_READ_MORE;
@@ -300,6 +305,20 @@ TEST_EACH(a_split_that_is_far_ahead_pauses_so_that_state_stays_bounded, LAYOUT_C
     expect_stat(window, WEIR_STAT_OUT, 2 * BACKLOG);
     /* Holding all of split 1 would take a key and a count for each of its records. */
     ck_assert_uint_lt(peak, BACKLOG * 2 * sizeof(int64_t) / 2);
+}
+
+/* A turn of the dense split covers under 2 s, and one of the sparse split would cover 16. */
+TEST_EACH(a_sparse_split_stays_as_near_in_time_as_a_dense_one, LAYOUT_COUNT)
+{
+    backlog logs[2] = {{.length = BACKLOG}, {.pause = 9, .length = BACKLOG / 10}};
+    start_backlogs(logs, variant);
+    int64_t lead = 0;
+    while (weir_driver_step(job)) {
+        int64_t ahead = next_time(&logs[1]) - next_time(&logs[0]);
+        lead = logs[0].read > BACKLOG / 2 && ahead > lead ? ahead : lead;
+    }
+    finish();
+    ck_assert_int_lt(lead, 8000);
 }
 
 /* The slow split ends having read nothing, or far short of the other. The clock never moves. */
