@@ -2,9 +2,9 @@
 #include "runtime/state/table_index.h"
 
 enum {
-    GROUP = 256,
+    GROUP = 512,
     HOT_GROUP = 1024,
-    LEAST_UNCACHED_SIZE = 2 << 20, /* Of a table's entries. */
+    LEAST_UNCACHED_SIZE = 256 << 10, /* Of a table's entries. */
 };
 
 /* Keeps a loop of loads as it is. Vectorised, it would only put each value into a lane by hand. */
