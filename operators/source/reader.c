@@ -34,22 +34,30 @@ static struct split *new_split(struct reader *reader, size_t number)
     return split;
 }
 
+static struct split *first_ended_split(struct reader *reader)
+{
+    for (; reader->least_ended < reader->splits.count; reader->least_ended++) {
+        if (reader->splits.items[reader->least_ended]->activity == ENDED) {
+            return reader->splits.items[reader->least_ended];
+        }
+    }
+    return NULL;
+}
+
 struct split *reader_add_split(struct reader *reader)
 {
-    struct split *split = NULL;
-    size_t count = reader->splits.count;
-    bool can_reuse = reader->stage.task->frontier.ended > 0;
-    for (size_t slot = 0; can_reuse && !split && slot < count; slot++) {
-        split = reader->splits.items[slot]->activity == ENDED ? reader->splits.items[slot] : NULL;
-    }
-    size_t number = reader->stage.task->index + count * reader->stage.node->parallelism;
+    struct split *split = reader->stage.task->frontier.ended > 0 ? first_ended_split(reader) : NULL;
+    size_t number =
+        reader->stage.task->index + reader->splits.count * reader->stage.node->parallelism;
     if (!split && number < WEIR_MAX_SPLITS) {
         split = new_split(reader, number);
     }
     if (split) {
         start_split(split);
         ready_enqueue(reader, split);
-        reader->has_new_splits = true;
+        split->next_new = NULL;
+        *(reader->first_new ? &reader->last_new->next_new : &reader->first_new) = split;
+        reader->last_new = split;
     }
     return split;
 }
@@ -59,6 +67,7 @@ void reader_observe(struct reader *reader, const struct split *split)
     struct mark mark = {split_progress(split), split->activity, WEIR_TIME_MIN};
     if (split->activity == ENDED) {
         mark = (struct mark){STAMP_LAST, ENDED, max_time(split->latest, split->watermark)};
+        reader->least_ended = min_size(reader->least_ended, split->slot);
     }
     struct task *task = reader->stage.task;
     task_observe(task, split->slot, mark);
@@ -68,15 +77,11 @@ void reader_observe(struct reader *reader, const struct split *split)
 void reader_enrol_new_splits(struct reader *reader)
 {
     struct frontier *frontier = &reader->stage.task->frontier;
-    reader->has_new_splits = false;
     while (frontier->count < reader->splits.count) {
         frontier_add(frontier);
     }
-    for (size_t slot = 0; slot < reader->splits.count; slot++) {
-        const struct split *split = reader->splits.items[slot];
-        if (split->position == 0 && split->activity == ACTIVE && split != reader->current) {
-            reader_observe(reader, split);
-        }
+    for (; reader->first_new; reader->first_new = reader->first_new->next_new) {
+        reader_observe(reader, reader->first_new);
     }
 }
 
@@ -176,9 +181,7 @@ static void read_split(struct reader *reader, struct split *split)
         bool cut_short = source->self_draining && weir_draining(context) && !split->then.complete;
         split->then.end = cut_short ? DRAINED : ENDED;
     }
-    if (reader->has_new_splits) {
-        reader_enrol_new_splits(reader);
-    }
+    reader_enrol_new_splits(reader);
     bool produced = reader->produced.count > 0;
     if (produced) {
         split->lent = reader->produced.records;

@@ -98,7 +98,7 @@ struct bookmark {
 struct split {
     struct waker waker;
     _Atomic bool signalled;
-    struct split *next_signalled, *next_ready;
+    struct split *next_signalled, *next_ready, *next_new;
     bool queued;
     struct reader *reader;
     size_t slot;   /* In its task. */
@@ -136,7 +136,8 @@ struct reader {
         size_t count, capacity;
     } splits;
     struct ready_splits ready;
-    bool has_new_splits;
+    struct split *first_new, *last_new; /* Those that the frontier does not count yet. */
+    size_t least_ended;                 /* No split in an earlier slot has ended. */
     bool draining;
 
     struct split *current; /* Whose callback is running, or NULL. */
