@@ -238,7 +238,8 @@ static size_t read_inlet(struct task *task, size_t number, size_t most)
 static size_t read_holder(struct task *task)
 {
     size_t holder = (size_t)gauge_get(&task->holder);
-    return task->head->node->input.replayed && holder != WEIR_NONE ? read_inlet(task, holder, 1) : 0;
+    return task->head->node->input.replayed && holder != WEIR_NONE ? read_inlet(task, holder, 1)
+                                                                   : 0;
 }
 
 /* Goes round the channels until all are empty, or returns true if the turn ends first. */
